@@ -1,0 +1,22 @@
+//! The vocabulary that the hub and its front ends share, and the client that reaches the hub.
+//!
+//! Requests are grouped by area. Each area has one [`requests!`] list, which yields its request
+//! types, its router and its part of the window's TypeScript.
+
+mod client;
+mod error;
+mod request;
+pub mod servers;
+pub mod settings;
+pub mod socket;
+mod start;
+pub mod state;
+pub mod text;
+#[cfg(test)]
+mod typescript;
+pub mod wire;
+
+pub use client::{Client, Pending, Step};
+pub use error::{Error, ErrorCode, Result};
+pub use request::{Handle, Request, Updates};
+pub use start::{HUB_READY, HUB_TAKEN};

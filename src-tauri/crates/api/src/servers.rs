@@ -1,0 +1,90 @@
+//! Requests about servers: their entries, connections and sign-ins.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use ts_rs::TS;
+
+use crate::{
+    request::requests,
+    state::{LogLine, State},
+};
+
+requests! {
+    /// The state now or, with `settled`, once no server is connecting.
+    GetState { settled: bool } -> State;
+    /// The state now, and again whenever it changes.
+    WatchState {} streams State, -> ();
+    /// Ends the hub and its servers. Replies once they have stopped.
+    StopHub {} -> ();
+
+    /// A server's entry for the edit form. Unless `show_secrets` is set its secrets are masked, and
+    /// `EditServer` keeps each masked value that comes back unchanged.
+    GetDraft { name: String, show_secrets: bool } -> Draft;
+    /// The servers that a pasted command line, URL or JSON snippet describes.
+    ReadPasted { text: String } -> Vec<Draft>;
+    /// Adds a server, switched off.
+    AddServer { draft: Draft } -> ();
+    /// Changes, and perhaps renames, the server `name`.
+    EditServer { name: String, draft: Draft } -> ();
+    SetActive { name: String, active: bool } -> ();
+    RemoveServer { name: String } -> ();
+    /// Puts back a server that `RemoveServer` took out. Its sign-in stays cleared.
+    UndoRemove { name: String } -> ();
+    /// Mends every repairable warning. Replies with the path of a copy of the file as it was.
+    RepairConfig {} -> String;
+
+    Reconnect { name: String } -> ();
+    /// MCP tool objects. Waits for a server that is connecting.
+    ListTools { name: String } -> Vec<Value>;
+    /// Runs a tool at most once, and replies with the MCP result.
+    CallTool { name: String, tool: String, arguments: Map<String, Value> } -> Value;
+    /// The log so far, then each batch of new lines.
+    WatchLog { name: String } streams Vec<LogLine>, -> ();
+
+    /// Sends the consent address, then waits up to five minutes for the user's answer.
+    SignIn { name: String } streams Consent, -> ();
+    /// Ends a waiting `SignIn` with the address that a browser on another machine was sent to.
+    FinishSignIn { name: String, address: String } -> ();
+    /// Forgets a server's tokens and drops its connection. The server stays switched on.
+    SignOut { name: String } -> ();
+}
+
+/// A server as the user types it. Only the fields of its transport count.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Draft {
+    pub name: String,
+    pub transport: Transport,
+    pub command: String,
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub url: String,
+    pub headers: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Transport {
+    #[default]
+    Stdio,
+    Http,
+    Sse,
+}
+
+impl Transport {
+    /// As Jan spells it in `type`.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Stdio => "stdio",
+            Self::Http => "http",
+            Self::Sse => "sse",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Consent {
+    /// An https or loopback address, for the front end to show and open.
+    pub url: String,
+    /// Where the provider sends the browser afterwards.
+    pub redirect_uri: String,
+}

@@ -1,0 +1,47 @@
+//! Starting a hub on demand.
+
+use std::{io, path::Path, process::Stdio};
+
+use tokio::{
+    io::{AsyncBufReadExt, BufReader},
+    process::Command,
+};
+
+/// What a new hub prints once it listens. Any other line than these two is why it cannot start.
+pub const HUB_READY: &str = "ready";
+/// What a new hub prints before it exits because another holds the lock.
+pub const HUB_TAKEN: &str = "taken";
+
+/// The hub gets no more than it needs to run, so that it behaves alike whoever starts it.
+const KEPT_VARIABLES: [&str; 4] = ["HOME", "USERPROFILE", "SYSTEMROOT", "TZ"];
+
+/// Returns when the new hub listens, or has found another in its place.
+pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<()> {
+    let program = std::env::current_exe()?.with_file_name(format!("patchbay{}", std::env::consts::EXE_SUFFIX));
+    let mut command = Command::new(&program);
+    command
+        .args(["hub", "run", "--data-dir"])
+        .arg(data_folder)
+        .env_clear()
+        .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
+        .current_dir(data_folder.ancestors().last().unwrap_or(data_folder))
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
+    // DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP. On Unix the hub leaves the session by itself.
+    #[cfg(windows)]
+    command.creation_flags(0x0000_0208);
+
+    let mut hub = command.spawn().map_err(|error| io::Error::other(format!("{}: {error}", program.display())))?;
+    let mut report = String::new();
+    if let Some(stdout) = hub.stdout.take() {
+        BufReader::new(stdout).read_line(&mut report).await?;
+    }
+    // A long-lived client would otherwise keep each ended hub as a zombie.
+    tokio::spawn(async move { hub.wait().await });
+    match report.trim_end() {
+        HUB_READY | HUB_TAKEN => Ok(()),
+        "" => Err(io::Error::other("it ended without a word; see patchbay/hub.log in the data folder")),
+        reason => Err(io::Error::other(reason)),
+    }
+}
