@@ -31,8 +31,13 @@ pub enum SettingKind {
     Text,
     /// Its value is shown masked once set.
     Secret,
-    Number { min: u64, max: u64 },
-    Choice { options: Vec<String> },
+    Number {
+        min: u64,
+        max: u64,
+    },
+    Choice {
+        options: Vec<String>,
+    },
     /// One item a line.
     Lines,
 }

@@ -1,5 +1,7 @@
 //! Making text from servers and files safe to show.
 
+use url::{Host, Url};
+
 /// Drops escape sequences and control codes, and keeps line feeds and tabs.
 pub fn printable(text: &str) -> String {
     // The library drops tabs, and an unfinished sequence would swallow the lines that follow it.
@@ -22,6 +24,19 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Whether an address may be handed to the browser: https, or plain http on this machine. Other
+/// schemes would let a server start any program that has registered one.
+pub fn is_safe_to_open(address: &str) -> bool {
+    let Ok(url) = Url::parse(address) else { return false };
+    let on_this_machine = match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    };
+    url.scheme() == "https" || (url.scheme() == "http" && on_this_machine)
+}
+
 /// Control codes, and the overrides that show text in another order than it is stored.
 fn is_unprintable(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
@@ -42,6 +57,16 @@ mod tests {
             ("naïve 東京", "naïve 東京"),
         ] {
             assert_eq!(printable(text), shown);
+        }
+    }
+
+    #[test]
+    fn only_https_and_loopback_addresses_are_opened() {
+        for safe in ["https://example.com/a", "http://localhost:1/a", "http://127.0.0.1/", "http://[::1]:2/"] {
+            assert!(is_safe_to_open(safe), "{safe}");
+        }
+        for other in ["http://example.com", "http://localhost@example.com", "file:///a", "javascript:1", "-x"] {
+            assert!(!is_safe_to_open(other), "{other}");
         }
     }
 

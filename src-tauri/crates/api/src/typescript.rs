@@ -1,6 +1,11 @@
 //! Writes the window's types. The test fails while the file in `ui/` is out of date.
 
-use std::{collections::BTreeMap, fmt::Write, path::Path};
+use std::{
+    any::TypeId,
+    collections::{BTreeMap, HashSet},
+    fmt::Write,
+    path::Path,
+};
 
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -8,6 +13,7 @@ use crate::Request;
 
 pub(crate) struct TypeScript {
     config: Config,
+    visited: HashSet<TypeId>,
     declarations: BTreeMap<String, String>,
     requests: String,
 }
@@ -27,11 +33,12 @@ impl TypeScript {
 
 impl TypeVisitor for TypeScript {
     fn visit<T: TS + 'static + ?Sized>(&mut self) {
+        if !self.visited.insert(TypeId::of::<T>()) {
+            return;
+        }
         if T::output_path().is_some() {
             let declaration = format!("{}export {}\n", T::docs().unwrap_or_default(), T::decl(&self.config));
-            if self.declarations.insert(T::ident(&self.config), declaration).is_some() {
-                return;
-            }
+            self.declarations.insert(T::ident(&self.config), declaration);
         }
         T::visit_generics(self);
         T::visit_dependencies(self);
@@ -41,7 +48,8 @@ impl TypeVisitor for TypeScript {
 #[test]
 fn the_windows_types_are_current() {
     let config = Config::new().with_large_int("number");
-    let mut typescript = TypeScript { config, declarations: BTreeMap::new(), requests: String::new() };
+    let mut typescript =
+        TypeScript { config, visited: HashSet::new(), declarations: BTreeMap::new(), requests: String::new() };
     typescript.visit::<crate::Error>();
     crate::servers::describe(&mut typescript);
     crate::settings::describe(&mut typescript);

@@ -1,0 +1,17 @@
+//! What Patchbay keeps on disk: `mcp_config.json`, which it shares with Jan, and its own settings.
+//!
+//! Nothing here needs a hub. A file that does not parse is never written, and an edit changes only
+//! the bytes that it must.
+
+pub mod file;
+mod folder;
+pub mod secrets;
+mod servers;
+pub mod settings;
+pub mod variables;
+mod watch;
+
+pub use folder::{DataFolder, with_tilde};
+pub use servers::{Config, ConfigFile, Entry, Launch, Process, Remote, Removed, Timing, read_pasted, unknown_server};
+pub use settings::{ServerOptions, Settings, TokenStore};
+pub use watch::FileWatcher;

@@ -1,0 +1,248 @@
+//! Keeping secrets out of listings, logs and errors.
+//!
+//! In an entry, anything that may be a secret is masked, as the user can ask to see it. In what a
+//! server says, only the entry's own secrets and unmistakable ones are, so that logs stay useful.
+
+use std::{ops::Range, sync::LazyLock};
+
+use patchbay_api::{Error, Result, servers::Draft};
+use regex::Regex;
+
+use crate::{Launch, variables::literal_part};
+
+pub const MASK: &str = "••••••";
+
+/// Shorter values would be found inside ordinary words.
+const MIN_SECRET_LEN: usize = 4;
+const SECRET_WORD: &str = "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie)";
+
+/// In each pattern, group 1 is the secret.
+static UNMISTAKABLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    compile(&[
+        r"://[^/@: ]*:([^/ ]+)@",
+        r"https?://([^/@: ]+)@",
+        &format!(r#"[?&][[:word:]-]*{SECRET_WORD}=([^&#" ]+)"#),
+        r"(?i-u:bearer|basic) +([[:word:].~+/=-]{12,})",
+        r"(?-u:\b)((?:sk-|sk_live_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|AIza|eyJ)[[:word:].-]{12,})",
+        // Jean Memory takes the last part of these paths as proof of who is asking.
+        r#"/mcp/(?:v2/[^/ ]+|[^/ ]+/sse)/([^/?#" ]+)"#,
+    ])
+});
+static POSSIBLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    compile(&[
+        r"[?&#][[:word:].-]+=([^&# ]+)",
+        &format!(r#"{SECRET_WORD}[[:word:]-]*"?(?:=|: *)"?(?:(?i-u:bearer|basic) )?([^"&;]+)"#),
+    ])
+});
+static SECRET_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^-[[:word:]-]*{SECRET_WORD}$")));
+static HARMLESS_NAME: LazyLock<Regex> =
+    LazyLock::new(|| pattern("(?i-u)(^|[_-])(host|port|level|env|mode|debug|region|version|type|lang|path|dir|url)$"));
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is fixed")
+}
+
+fn compile(sources: &[&str]) -> Vec<Regex> {
+    sources.iter().map(|source| pattern(source)).collect()
+}
+
+/// The entry with its secrets masked. A placeholder is no secret, and stays.
+pub fn masked(draft: &Draft) -> Draft {
+    let pairs = |pairs: &[(String, String)]| {
+        let mask = |value: &String| if is_only_placeholders(value) { value.clone() } else { MASK.to_owned() };
+        pairs.iter().map(|(name, value)| (name.clone(), mask(value))).collect()
+    };
+    Draft {
+        name: draft.name.clone(),
+        transport: draft.transport,
+        command: mask(&draft.command, possible_secrets(&draft.command)),
+        args: argument_secrets(&draft.args).map(|(argument, secrets)| mask(argument, secrets)).collect(),
+        env: pairs(&draft.env),
+        url: mask(&draft.url, possible_secrets(&draft.url)),
+        headers: pairs(&draft.headers),
+    }
+}
+
+/// Puts back each secret of `original` that a form showed masked and returned unchanged.
+pub(crate) fn unmasked(mut edited: Draft, original: &Draft) -> Result<Draft> {
+    fn restore<'a, T: Clone + PartialEq + 'a>(edited: impl IntoIterator<Item = &'a mut T>, shown: &[T], real: &[T]) {
+        let mut unused = Vec::from_iter(shown.iter().zip(real));
+        for value in edited {
+            if let Some(at) = unused.iter().position(|(shown, _)| *shown == value) {
+                *value = unused.remove(at).1.clone();
+            }
+        }
+    }
+    let shown = masked(original);
+    // With one of several masked arguments gone, there is no telling which secrets remain.
+    let masks = |args: &[String]| args.iter().filter(|argument| *argument == MASK).count();
+    if masks(&edited.args) == masks(&shown.args) || masks(&edited.args) == 0 {
+        restore(&mut edited.args, &shown.args, &original.args);
+    }
+    restore([&mut edited.command], &[shown.command], std::slice::from_ref(&original.command));
+    restore([&mut edited.url], &[shown.url], std::slice::from_ref(&original.url));
+    restore(&mut edited.env, &shown.env, &original.env);
+    restore(&mut edited.headers, &shown.headers, &original.headers);
+
+    let in_pairs = |pairs: &[(String, String)]| pairs.iter().any(|(_, value)| value.contains(MASK));
+    let still_masked = [
+        ("command", edited.command.contains(MASK)),
+        ("args", edited.args.iter().any(|argument| argument.contains(MASK))),
+        ("env", in_pairs(&edited.env)),
+        ("url", edited.url.contains(MASK)),
+        ("headers", in_pairs(&edited.headers)),
+    ];
+    match still_masked.into_iter().find(|(_, is_masked)| *is_masked) {
+        Some((field, _)) => Err(Error::invalid("Show the secrets first, or type this value in full.").in_field(field)),
+        None => Ok(edited),
+    }
+}
+
+/// Masks one server's secrets in what it, or a library, says.
+#[derive(Clone, Default)]
+pub struct Redactor {
+    secrets: Vec<String>,
+}
+
+impl Redactor {
+    /// Learns the secrets of a launch whose placeholders are expanded.
+    pub fn learn_launch(&mut self, launch: &Launch) {
+        let (texts, pairs) = match launch {
+            Launch::Process(process) => (process.args.as_slice(), &process.env),
+            Launch::Remote(remote) => (std::slice::from_ref(&remote.url), &remote.headers),
+        };
+        let pair_values = pairs.iter().map(|(_, value)| (value, possible_secrets(value)));
+        for (text, secrets) in argument_secrets(texts).chain(pair_values) {
+            secrets.into_iter().for_each(|secret| self.learn("", &text[secret]));
+        }
+        for (name, value) in pairs {
+            self.learn(name, value);
+            // "Bearer abc" is echoed as "abc", and a PEM key line by line.
+            value.split_once(' ').into_iter().for_each(|(_, credential)| self.learn(name, credential));
+            value.lines().for_each(|line| self.learn(name, line));
+        }
+    }
+
+    /// Learns the value of a variable, unless its name or shape says that it is harmless.
+    pub fn learn(&mut self, name: &str, value: &str) {
+        let is_harmless = value.len() < MIN_SECRET_LEN
+            || matches!(value, "true" | "false")
+            || HARMLESS_NAME.is_match(name)
+            || (std::path::Path::new(value).is_absolute() && std::path::Path::new(value).exists());
+        if !is_harmless && !self.secrets.iter().any(|known| known == value) {
+            self.secrets.push(value.to_owned());
+        }
+    }
+
+    pub fn redact(&self, text: &str) -> String {
+        let known = self.secrets.iter().flat_map(|secret| text.match_indices(secret));
+        mask(text, known.map(|(at, secret)| at..at + secret.len()).chain(matches(&UNMISTAKABLE, text)).collect())
+    }
+}
+
+fn argument_secrets(args: &[String]) -> impl Iterator<Item = (&String, Vec<Range<usize>>)> {
+    args.iter().enumerate().map(|(at, argument)| {
+        let follows_flag = at > 0 && SECRET_FLAG.is_match(&args[at - 1]) && !argument.starts_with("--");
+        let mut secrets = possible_secrets(argument);
+        if follows_flag && !is_only_placeholders(argument) {
+            secrets.push(0..argument.len());
+        }
+        (argument, secrets)
+    })
+}
+
+fn possible_secrets(text: &str) -> Vec<Range<usize>> {
+    let found = matches(&UNMISTAKABLE, text).chain(matches(&POSSIBLE, text)).chain(random_path_parts(text));
+    // "${secret:name}" itself reads like a secret given by name.
+    found
+        .filter(|secret| !is_only_placeholders(&text[secret.clone()]) && !text[..secret.start].ends_with("${secret:"))
+        .collect()
+}
+
+fn matches<'a>(patterns: &'a [Regex], text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+    patterns.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(|found| Some(found.get(1)?.range()))
+}
+
+/// The parts of a URL's path that look drawn at random, as many hosted servers put their key there.
+fn random_path_parts(text: &str) -> impl Iterator<Item = Range<usize>> {
+    static PART: LazyLock<Vec<Regex>> = LazyLock::new(|| compile(&["/([[:word:]=+%-]{16,})"]));
+    let path_start = text.find("://").map_or(text.len(), |scheme_end| scheme_end + "://".len());
+    matches(&PART, text).filter(move |part| {
+        let digits_or_capitals = text[part.clone()].matches(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
+        part.start > path_start && digits_or_capitals.count() >= 3
+    })
+}
+
+fn is_only_placeholders(value: &str) -> bool {
+    matches!(literal_part(value).trim(), "" | "Bearer")
+}
+
+fn mask(text: &str, mut secrets: Vec<Range<usize>>) -> String {
+    secrets.sort_by_key(|secret| secret.start);
+    let (mut masked, mut done) = (String::new(), 0);
+    for secret in secrets {
+        if secret.start >= done {
+            masked.push_str(&text[done..secret.start]);
+            masked.push_str(MASK);
+        }
+        done = done.max(secret.end);
+    }
+    masked + &text[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Process;
+
+    fn with_args(line: &str) -> Draft {
+        Draft { args: shell_words::split(line).unwrap(), ..Draft::default() }
+    }
+
+    #[test]
+    fn secrets_in_arguments_and_urls_are_masked() {
+        for (line, shown) in [
+            ("-y @scope/server-auth /home/me/0123456789abcdef01", "-y @scope/server-auth /home/me/0123456789abcdef01"),
+            ("--api-key abc --port 80", "--api-key * --port 80"),
+            ("--token=abc -e GITHUB_TOKEN=abc", "--token=* -e GITHUB_TOKEN=*"),
+            ("--token ${T} --key=${secret:k} --auth --quiet", "--token ${T} --key=${secret:k} --auth --quiet"),
+            ("--token ${T:-abc}", "--token *"),
+            ("--header 'Authorization: Bearer abc'", "--header Authorization: Bearer *"),
+            (r#"'{"apiKey":"abc","n":1}'"#, r#"{"apiKey":"*","n":1}"#),
+            ("postgres://me:p@ss@db/shop", "postgres://me:*@db/shop"),
+            ("https://h.example/mcp?a=1&b=${B}", "https://h.example/mcp?a=*&b=${B}"),
+            ("https://h.example/s/9f8b7c6d-1111-2222/mcp", "https://h.example/s/*/mcp"),
+            ("https://h.example/sequential-thinking/mcp", "https://h.example/sequential-thinking/mcp"),
+            ("https://h.example/mcp/v2/patchbay/ada", "https://h.example/mcp/v2/patchbay/*"),
+            ("ghp_0123456789abcdef", "*"),
+        ] {
+            assert_eq!(masked(&with_args(line)).args.join(" ").replace(MASK, "*"), shown);
+        }
+    }
+
+    #[test]
+    fn a_form_returns_its_secrets_unseen() {
+        let original = Draft { env: vec![("KEY".into(), "abc".into())], ..with_args("--key one --token two") };
+        let mut edited = masked(&original);
+        edited.args.insert(0, "-v".into());
+        let saved = unmasked(edited.clone(), &original).unwrap();
+        assert_eq!((saved.args.join(" ").as_str(), &saved.env), ("-v --key one --token two", &original.env));
+
+        edited.args.drain(1..3);
+        assert_eq!(unmasked(edited, &original).unwrap_err().field.as_deref(), Some("args"));
+    }
+
+    #[test]
+    fn a_log_loses_its_secrets_and_keeps_its_sense() {
+        let env = [("API_KEY", "hunter22"), ("DB_HOST", "localhost"), ("DB_URL", "pg://me:swordfish@db")];
+        let mut redactor = Redactor::default();
+        redactor.learn_launch(&Launch::Process(Process {
+            command: "server".into(),
+            args: vec!["--token".into(), "abcdef".into()],
+            env: env.map(|(name, value)| (name.into(), value.into())).into(),
+            cwd: None,
+        }));
+        let redacted = redactor.redact("auth: failed at localhost with hunter22, swordfish and abcdef");
+        assert_eq!(redacted.replace(MASK, "*"), "auth: failed at localhost with *, * and *");
+    }
+}

@@ -1,0 +1,129 @@
+//! The file as a syntax tree, which gives back every byte that it was not told to change.
+
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use jsonc_parser::{
+    ParseOptions,
+    cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
+};
+
+use crate::file;
+
+pub const SERVERS_KEY: &str = "mcpServers";
+
+pub struct Document {
+    tree: CstRootNode,
+    root: CstObject,
+    /// The encoding that the file's byte order mark names, if it has one.
+    pub marked_encoding: Option<&'static Encoding>,
+}
+
+impl Document {
+    /// Fails with the reason, as a phrase.
+    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+        let text = file::decode(bytes).map_err(|error| error.to_string())?;
+        let tree = parse_json(if text.trim().is_empty() { "{}\n" } else { &text })?;
+        let root = tree.object_value_or_create().ok_or("it must hold one object, in { and }")?;
+        let servers = property(&root, SERVERS_KEY).and_then(|servers| servers.value());
+        if servers.is_some_and(|servers| servers.as_object().is_none() && servers.as_null_keyword().is_none()) {
+            return Err(format!("“{SERVERS_KEY}” must be an object with a key for each server"));
+        }
+        Ok(Self { tree, root, marked_encoding: Encoding::for_bom(bytes).map(|(encoding, _)| encoding) })
+    }
+
+    pub fn text(&self) -> String {
+        self.tree.to_string()
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let Some(encoding) = self.marked_encoding else { return self.text().into_bytes() };
+        let text = format!("\u{feff}{}", self.tree);
+        if encoding == UTF_8 {
+            return text.into_bytes();
+        }
+        let unit_bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        text.encode_utf16().flat_map(unit_bytes).collect()
+    }
+
+    pub fn tree(&self) -> &CstRootNode {
+        &self.tree
+    }
+
+    pub fn root(&self) -> &CstObject {
+        &self.root
+    }
+
+    /// In file order. A name may come twice; as in Jan, the later one counts.
+    pub fn servers(&self) -> Vec<(String, CstObjectProp)> {
+        let servers = property(&self.root, SERVERS_KEY).and_then(|servers| servers.object_value());
+        servers.map(|servers| named_properties(&servers)).unwrap_or_default()
+    }
+
+    pub fn server(&self, name: &str) -> Option<CstObjectProp> {
+        self.servers().into_iter().rfind(|(found, _)| found == name).map(|(_, server)| server)
+    }
+
+    /// A top-level object, added if it is missing.
+    pub fn section(&self, key: &str) -> CstObject {
+        let section = property(&self.root, key);
+        section.unwrap_or_else(|| self.root.append(key, CstInputValue::Null)).object_value_or_set()
+    }
+}
+
+/// JSON with comments and trailing commas. Anything looser is more likely a slip than a style.
+pub fn parse_json(text: &str) -> Result<CstRootNode, String> {
+    let options = ParseOptions {
+        allow_comments: true,
+        allow_trailing_commas: true,
+        allow_loose_object_property_names: false,
+        allow_missing_commas: false,
+        allow_single_quoted_strings: false,
+        allow_hexadecimal_numbers: false,
+        allow_unary_plus_numbers: false,
+        allow_bare_decimal_point_numbers: false,
+        allow_non_finite_numbers: false,
+        allow_extended_string_escapes: false,
+    };
+    CstRootNode::parse(text, &options)
+        .map_err(|error| format!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind()))
+}
+
+pub fn named_properties(object: &CstObject) -> Vec<(String, CstObjectProp)> {
+    object.properties().into_iter().filter_map(|property| Some((property.decoded_name()?, property))).collect()
+}
+
+/// The last property of that name or, failing that, of that name in another letter case.
+pub fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
+    let candidates = named_properties(object).into_iter().filter(|(name, _)| name.eq_ignore_ascii_case(key));
+    candidates.max_by_key(|(name, _)| name == key).map(|(_, property)| property)
+}
+
+/// A string's text, or a number or boolean just as it is written.
+pub fn scalar(node: &CstNode) -> Option<String> {
+    match node.as_string_lit() {
+        Some(string) => string.decoded_value().ok(),
+        None => (node.as_number_lit().is_some() || node.as_boolean_lit().is_some()).then(|| node.to_string()),
+    }
+}
+
+pub fn rename(property: &CstObjectProp, name: &str) {
+    if let Some(key) = property.name().and_then(|key| key.as_string_lit()) {
+        key.set_raw_value(serde_json::Value::from(name).to_string());
+    }
+}
+
+/// A node's value, to insert elsewhere.
+pub fn copy(node: Option<CstNode>) -> CstInputValue {
+    let Some(node) = node else { return CstInputValue::Null };
+    if let Some(object) = node.as_object() {
+        let members = named_properties(&object).into_iter().map(|(name, member)| (name, copy(member.value())));
+        CstInputValue::Object(members.collect())
+    } else if let Some(array) = node.as_array() {
+        CstInputValue::Array(array.elements().into_iter().map(Some).map(copy).collect())
+    } else if let Some(boolean) = node.as_boolean_lit() {
+        CstInputValue::Bool(boolean.value())
+    } else if node.as_number_lit().is_some() {
+        CstInputValue::Number(node.to_string())
+    } else {
+        scalar(&node).map_or(CstInputValue::Null, CstInputValue::String)
+    }
+}

@@ -1,0 +1,226 @@
+//! Editing the file: lock, read again, change the syntax tree, replace in one step.
+
+use std::{path::PathBuf, time::Duration};
+
+use jsonc_parser::cst::{CstInputValue, CstObjectProp};
+use patchbay_api::{
+    Error, Result,
+    servers::{Draft, Transport},
+};
+
+use super::{
+    Config, Entry,
+    document::{self, Document, SERVERS_KEY},
+    jan, launch, unknown_server,
+    write::{self, write_entry},
+};
+use crate::{DataFolder, file, secrets};
+
+const MAX_NAME_CHARS: usize = 200;
+/// Jan Desktop writes in place and takes no lock, so the file may be caught half written.
+const ATTEMPTS: u32 = 5;
+const PAUSE: Duration = Duration::from_millis(20);
+
+pub struct ConfigFile<'a>(pub &'a DataFolder);
+
+/// What it takes to undo a removal.
+pub struct Removed {
+    pub entry: Entry,
+    before: Vec<u8>,
+    after: Vec<u8>,
+}
+
+impl ConfigFile<'_> {
+    /// The file's content; `None` if there is no file.
+    pub fn bytes(&self) -> Result<Option<Vec<u8>>> {
+        let path = self.0.config_path();
+        file::if_present(file::read(&path, file::MAX_BYTES)).map_err(file::cannot("read", &path))
+    }
+
+    pub fn parse(&self, bytes: &[u8]) -> Result<Config> {
+        Ok(Config::read(&self.document(bytes)?))
+    }
+
+    pub fn load(&self) -> Result<Config> {
+        Ok(Config::read(&self.settled()?.1))
+    }
+
+    pub fn add(&self, draft: Draft, active: bool) -> Result<()> {
+        let draft = checked(draft)?;
+        self.change(|document| {
+            check_new_name(document, &draft.name)?;
+            let server = document.section(SERVERS_KEY).append(&draft.name, CstInputValue::Null);
+            let entry = server.object_value_or_set();
+            entry.ensure_multiline();
+            write_entry(&entry, &draft, active);
+            Ok(())
+        })
+    }
+
+    /// Rewrites an entry to what `revise` makes of it. Returns the entry as it was and as it is.
+    pub fn edit(&self, name: &str, revise: impl Fn(&Entry) -> (Draft, bool)) -> Result<(Entry, Entry)> {
+        self.change(|document| {
+            let server = find(document, name)?;
+            let old = Entry::read(name.to_owned(), &server);
+            let (draft, active) = revise(&old);
+            let mut draft = checked(secrets::unmasked(draft, &old.draft)?)?;
+            if old.draft.name.trim() == draft.name {
+                draft.name.clone_from(&old.draft.name);
+            } else {
+                check_new_name(document, &draft.name)?;
+                remove_shadowed(document, name);
+                document::rename(&server, &draft.name);
+            }
+            // Fields of the other transport that were there all along are not this edit's to drop.
+            if draft.transport == old.draft.transport {
+                match draft.transport {
+                    Transport::Stdio => (draft.url, draft.headers) = (old.draft.url.clone(), old.draft.headers.clone()),
+                    Transport::Http | Transport::Sse => draft.env.clone_from(&old.draft.env),
+                }
+            }
+            write_entry(&server.object_value_or_set(), &draft, active);
+            Ok((old, Entry::read(draft.name, &server)))
+        })
+    }
+
+    pub fn set_active(&self, name: &str, active: bool) -> Result<()> {
+        self.change(|document| {
+            let entry = find(document, name)?.object_value();
+            let entry = entry.ok_or_else(|| Error::invalid("This entry is not an object. Edit or remove it."))?;
+            write::set_active(&entry, active);
+            Ok(())
+        })
+    }
+
+    pub fn remove(&self, name: &str) -> Result<Removed> {
+        self.change(|document| {
+            let before = document.to_bytes();
+            let server = find(document, name)?;
+            let entry = Entry::read(name.to_owned(), &server);
+            remove_shadowed(document, name);
+            server.remove();
+            Ok(Removed { entry, before, after: document.to_bytes() })
+        })
+    }
+
+    /// Brings back the very bytes if nothing else has changed, and otherwise the entry in its place.
+    pub fn restore(&self, removed: &Removed) -> Result<()> {
+        let name = &removed.entry.draft.name;
+        self.change(|document| {
+            let before = self.document(&removed.before)?;
+            if document.to_bytes() == removed.after {
+                *document = before;
+                return Ok(());
+            }
+            check_unused(document, name)?;
+            let server = find(&before, name)?;
+            let at = server.property_index().min(document.servers().len());
+            document.section(SERVERS_KEY).insert(at, name, document::copy(server.value()));
+            Ok(())
+        })
+    }
+
+    /// Makes the file one that Jan reads as Patchbay does. That loses comments, so it first saves a
+    /// copy, whose path it returns.
+    pub fn repair(&self) -> Result<PathBuf> {
+        self.change(|document| {
+            let copies = (1..).map(|number| self.0.own_dir().join(format!("mcp_config.before-repair-{number}.json")));
+            let copy = copies.into_iter().find(|copy| !copy.exists()).unwrap_or_default();
+            file::replace(&copy, &document.to_bytes()).map_err(file::cannot("write", &copy))?;
+            jan::repair(document);
+            Ok(copy)
+        })
+    }
+
+    pub(crate) fn set_call_limit(&self, seconds: usize) -> Result<()> {
+        self.change(|document| {
+            write::set(&write::slot(&document.section("mcpSettings"), "toolCallTimeoutSeconds"), seconds);
+            Ok(())
+        })
+    }
+
+    fn change<T>(&self, apply: impl Fn(&mut Document) -> Result<T>) -> Result<T> {
+        let path = self.0.config_path();
+        let _lock = file::lock(&self.0.lock_path("config"))?;
+        for _ in 0..ATTEMPTS {
+            let (old, mut document) = self.settled()?;
+            let outcome = apply(&mut document)?;
+            let new = document.to_bytes();
+            if new.len() as u64 > file::MAX_BYTES {
+                return Err(file::cannot("write", &path)("it would grow past its limit of 4 MiB"));
+            }
+            if old.as_ref() == Some(&new) {
+                return Ok(outcome);
+            }
+            if self.bytes()? == old {
+                file::replace(&path, &new).map_err(file::cannot("write", &path))?;
+                return Ok(outcome);
+            }
+        }
+        Err(file::cannot("write", &path)("another program keeps changing it; try again"))
+    }
+
+    /// The file, after giving a writer a moment to finish if it is empty or does not parse.
+    fn settled(&self) -> Result<(Option<Vec<u8>>, Document)> {
+        let mut attempts = 1;
+        loop {
+            let bytes = self.bytes()?;
+            let document = self.document(bytes.as_deref().unwrap_or_default());
+            if attempts == ATTEMPTS || (document.is_ok() && bytes.as_ref().is_none_or(|bytes| !bytes.is_empty())) {
+                return Ok((bytes, document?));
+            }
+            attempts += 1;
+            std::thread::sleep(PAUSE);
+        }
+    }
+
+    fn document(&self, bytes: &[u8]) -> Result<Document> {
+        Document::parse(bytes).map_err(|reason| {
+            let problem = file::cannot("read", &self.0.config_path())(reason);
+            Error::failed(format!("{problem} Mend it in an editor; Patchbay will not write to it until then."))
+        })
+    }
+}
+
+fn find(document: &Document, name: &str) -> Result<CstObjectProp> {
+    document.server(name).ok_or_else(|| unknown_server(name))
+}
+
+/// Removes earlier entries of the same name, which would come to life when the last one goes.
+fn remove_shadowed(document: &Document, name: &str) {
+    let namesakes = document.servers().into_iter().filter(|(found, _)| found == name);
+    namesakes.rev().skip(1).for_each(|(_, server)| server.remove());
+}
+
+/// The draft with only its transport's fields, if it is fit to save.
+fn checked(draft: Draft) -> Result<Draft> {
+    let (name, transport) = (draft.name.trim().to_owned(), draft.transport);
+    let draft = match transport {
+        Transport::Stdio => {
+            Draft { name, command: draft.command.trim().to_owned(), url: String::new(), headers: Vec::new(), ..draft }
+        }
+        Transport::Http | Transport::Sse => {
+            Draft { name, transport, url: draft.url.trim().to_owned(), headers: draft.headers, ..Draft::default() }
+        }
+    };
+    launch::check(&draft)?;
+    Ok(draft)
+}
+
+fn check_new_name(document: &Document, name: &str) -> Result<()> {
+    let problem = if name.is_empty() {
+        "Give the server a name.".to_owned()
+    } else if name.chars().count() > MAX_NAME_CHARS || name.contains(char::is_control) {
+        format!("A name must be one line of at most {MAX_NAME_CHARS} characters.")
+    } else if name == jan::BROWSER_NAME {
+        format!("Jan reserves the name “{name}”. Choose another.")
+    } else {
+        return check_unused(document, name);
+    };
+    Err(Error::invalid(problem).in_field("name"))
+}
+
+fn check_unused(document: &Document, name: &str) -> Result<()> {
+    let taken = format!("A server named “{name}” already exists. Edit it, or choose another name.");
+    document.server(name).map_or(Ok(()), |_| Err(Error::invalid(taken).in_field("name")))
+}

@@ -1,0 +1,87 @@
+//! `mcp_config.json`. Reading takes what people and other apps write; writing gives what Jan reads.
+
+mod document;
+mod edit;
+mod entry;
+mod jan;
+mod launch;
+mod paste;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use std::{collections::BTreeMap, time::Duration};
+
+pub use edit::{ConfigFile, Removed};
+pub use entry::Entry;
+pub use launch::{Launch, Process, Remote};
+pub use paste::read_pasted;
+use patchbay_api::{Error, Result, state::Warning, text::one_line};
+
+pub(crate) use document::parse_json;
+use document::{Document, property};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub entries: BTreeMap<String, Entry>,
+    pub timing: Timing,
+    pub warnings: Vec<Warning>,
+}
+
+impl Config {
+    fn read(document: &Document) -> Self {
+        let entries = document.servers().into_iter().map(|(name, server)| (name.clone(), Entry::read(name, &server)));
+        Self { entries: entries.collect(), timing: Timing::read(document), warnings: jan::warnings(document) }
+    }
+
+    pub fn entry(&self, name: &str) -> Result<&Entry> {
+        self.entries.get(name).ok_or_else(|| unknown_server(name))
+    }
+}
+
+pub fn unknown_server(name: &str) -> Error {
+    Error::invalid(format!("No server is named “{}”. `patchbay list` shows the names.", one_line(name, 80)))
+}
+
+/// The part of `mcpSettings` that Patchbay obeys, with Jan's defaults.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Timing {
+    pub call_limit: Duration,
+    first_delay: Duration,
+    longest_delay: Duration,
+    multiplier: f64,
+}
+
+impl Default for Timing {
+    fn default() -> Self {
+        let seconds = Duration::from_secs;
+        Self { call_limit: seconds(30), first_delay: seconds(1), longest_delay: seconds(30), multiplier: 2.0 }
+    }
+}
+
+impl Timing {
+    const DAY_SECONDS: f64 = 86_400.0;
+
+    fn read(document: &Document) -> Self {
+        let settings = property(document.root(), "mcpSettings").and_then(|settings| settings.object_value());
+        let number = |key: &str| {
+            let text = document::scalar(&property(settings.as_ref()?, key)?.value()?)?;
+            text.trim().parse::<f64>().ok().filter(|number| number.is_finite())
+        };
+        let seconds = |seconds: f64, least: f64| Duration::from_secs_f64(seconds.clamp(least, Self::DAY_SECONDS));
+        let delay = |key: &str| number(key).map(|milliseconds| seconds(milliseconds / 1000.0, 0.01));
+        let default = Self::default();
+        Self {
+            call_limit: number("toolCallTimeoutSeconds").map_or(default.call_limit, |limit| seconds(limit, 1.0)),
+            first_delay: delay("baseRestartDelayMs").unwrap_or(default.first_delay),
+            longest_delay: delay("maxRestartDelayMs").unwrap_or(default.longest_delay),
+            multiplier: number("backoffMultiplier").map_or(default.multiplier, |multiplier| multiplier.max(1.0)),
+        }
+    }
+
+    /// The wait before the next attempt, after `failures` in a row.
+    pub fn backoff(&self, failures: u32) -> Duration {
+        let growth = self.multiplier.powf(f64::from(failures.saturating_sub(1)));
+        Duration::from_secs_f64((self.first_delay.as_secs_f64() * growth).min(self.longest_delay.as_secs_f64()))
+    }
+}

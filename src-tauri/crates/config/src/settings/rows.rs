@@ -1,0 +1,257 @@
+//! Settings as rows of text, from which every front end draws and changes them.
+//!
+//! A row's key is the name of its field in [`Settings`] or, after `servers.NAME.`, in
+//! [`ServerOptions`].
+
+use std::path::Path;
+
+use patchbay_api::{
+    Error, Result,
+    settings::{Setting, SettingKind},
+    text::one_line,
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use super::{ServerOptions, Settings};
+use crate::{Config, ConfigFile, DataFolder, Entry, Timing, secrets::MASK};
+
+/// The one row that is stored in `mcp_config.json`, since Jan obeys it too.
+const CALL_LIMIT: &str = "tool_call_timeout_seconds";
+const SIGN_IN: &str = "Sign-in";
+
+struct Row {
+    group: &'static str,
+    key: &'static str,
+    label: &'static str,
+    kind: Kind,
+    help: &'static str,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Text,
+    Secret,
+    Number(u64, u64),
+    Choice(&'static [&'static str]),
+    HttpsUrl,
+    File,
+    Folders,
+    Lines,
+}
+
+const ROWS: &[Row] = &[
+    Row {
+        group: "Connections",
+        key: CALL_LIMIT,
+        label: "Tool call limit, in seconds",
+        kind: Kind::Number(1, 86_400),
+        help: "How long a tool may take to answer. Jan uses the same limit.",
+    },
+    Row {
+        group: "Connections",
+        key: "start_timeout_seconds",
+        label: "Start limit, in seconds",
+        kind: Kind::Number(1, 3_600),
+        help: "How long a server may take to connect. A first run of npx or uvx includes a download.",
+    },
+    Row {
+        group: "Connections",
+        key: "idle_seconds",
+        label: "Idle time, in seconds",
+        kind: Kind::Number(1, 86_400),
+        help: "How long servers keep running once no window, command or agent uses them.",
+    },
+    Row {
+        group: "Connections",
+        key: "ca_file",
+        label: "Extra certificate authorities",
+        kind: Kind::File,
+        help: "A PEM file to trust besides the system's authorities, such as that of a company proxy.",
+    },
+    Row {
+        group: SIGN_IN,
+        key: "token_store",
+        label: "Keep tokens in",
+        kind: Kind::Choice(&["file", "keychain"]),
+        help: "The file is mcp_oauth.json, which only you can read. Jan shares it, and cannot read the keychain.",
+    },
+    Row {
+        group: SIGN_IN,
+        key: "client_metadata_url",
+        label: "Client ID metadata document",
+        kind: Kind::HttpsUrl,
+        help: "The address of a document that you host, used in place of registering where a provider accepts it.",
+    },
+    Row {
+        group: "Memory",
+        key: "memory_folders",
+        label: "Note folders",
+        kind: Kind::Folders,
+        help: "Folders of Markdown notes to search besides Jan's, one a line.",
+    },
+    Row {
+        group: "Memory",
+        key: "memory_excluded",
+        label: "Sources left out",
+        kind: Kind::Lines,
+        help: "No query reaches these sources. One name a line.",
+    },
+];
+
+const SERVER_ROWS: &[Row] = &[
+    Row {
+        group: SIGN_IN,
+        key: "client_id",
+        label: "Client ID",
+        kind: Kind::Text,
+        help: "For a provider where you register an app yourself.",
+    },
+    Row {
+        group: SIGN_IN,
+        key: "client_secret",
+        label: "Client secret",
+        kind: Kind::Secret,
+        help: "Only if the provider gave one. ${secret:NAME} reads it from the keychain.",
+    },
+    Row {
+        group: SIGN_IN,
+        key: "callback_port",
+        label: "Callback port",
+        kind: Kind::Number(0, 65_535),
+        help: "The redirect URI to register is http://localhost:PORT/callback. With 0, Patchbay picks a port.",
+    },
+    Row {
+        group: "Memory",
+        key: "search_tool",
+        label: "Search tool",
+        kind: Kind::Text,
+        help: "Makes this server a memory source. Name a tool that only reads.",
+    },
+    Row {
+        group: "Memory",
+        key: "search_argument",
+        label: "Query argument",
+        kind: Kind::Text,
+        help: "The search tool's argument that takes the query.",
+    },
+];
+
+pub fn rows(settings: &Settings, config: &Config) -> Vec<Setting> {
+    let mut values = json!(settings);
+    values[CALL_LIMIT] = config.timing.call_limit.as_secs().into();
+    ROWS.iter().map(|row| row.show("", &values)).collect()
+}
+
+pub fn server_rows(settings: &Settings, entry: &Entry) -> Vec<Setting> {
+    let name = &entry.draft.name;
+    let values = json!(settings.options(name));
+    let can_sign_in = entry.remote().is_some_and(|remote| !remote.has_authorization_header());
+    let offered = SERVER_ROWS.iter().filter(|row| row.group != SIGN_IN || can_sign_in);
+    offered.map(|row| row.show(&format!("servers.{name}."), &values)).collect()
+}
+
+/// A checked change to one setting.
+pub struct Change {
+    server: Option<String>,
+    key: &'static str,
+    /// `None` brings back the default.
+    value: Option<Value>,
+}
+
+impl Change {
+    pub fn parse(key: &str, text: &str) -> Result<Self> {
+        let of_server = key.strip_prefix("servers.").and_then(|rest| rest.rsplit_once('.'));
+        let (server, field, rows) = match of_server {
+            Some((server, field)) => (Some(server.to_owned()), field, SERVER_ROWS),
+            None => (None, key, ROWS),
+        };
+        let row = rows.iter().find(|row| row.key.eq_ignore_ascii_case(&field.replace('-', "_"))).ok_or_else(|| {
+            Error::invalid(format!("No setting is named “{}”. `patchbay settings` lists them.", one_line(key, 80)))
+        })?;
+        let value = Some(text.trim()).filter(|text| !text.is_empty()).map(|text| row.kind.parse(text));
+        let value = value.transpose().map_err(|wanted| Error::invalid(format!("{} must be {wanted}.", row.key)))?;
+        Ok(Self { server, key: row.key, value })
+    }
+
+    pub fn apply_to(&self, settings: &mut Settings) -> Result<()> {
+        match &self.server {
+            Some(server) => self.set_field::<ServerOptions>(settings.servers.entry(server.clone()).or_default()),
+            None if self.key == CALL_LIMIT => Ok(()),
+            None => self.set_field(settings),
+        }
+    }
+
+    pub fn save(&self, folder: &DataFolder) -> Result<()> {
+        if let Some(server) = &self.server {
+            ConfigFile(folder).load()?.entry(server)?;
+        }
+        if self.key == CALL_LIMIT {
+            let seconds = self.value.as_ref().and_then(Value::as_u64).unwrap_or(Timing::default().call_limit.as_secs());
+            return ConfigFile(folder).set_call_limit(seconds as usize);
+        }
+        Settings::update(folder, |settings| self.apply_to(settings))
+    }
+
+    fn set_field<T: Default + Serialize + DeserializeOwned>(&self, target: &mut T) -> Result<()> {
+        let mut fields = json!(target);
+        fields[self.key] = self.value.clone().unwrap_or_else(|| json!(T::default())[self.key].take());
+        *target = serde_json::from_value(fields)?;
+        Ok(())
+    }
+}
+
+impl Row {
+    fn show(&self, prefix: &str, values: &Value) -> Setting {
+        let value = match &values[self.key] {
+            Value::String(text) if matches!(self.kind, Kind::Secret) && !text.is_empty() => MASK.to_owned(),
+            Value::String(text) => text.clone(),
+            Value::Array(lines) => Vec::from_iter(lines.iter().filter_map(Value::as_str)).join("\n"),
+            other => other.to_string(),
+        };
+        let kind = match self.kind {
+            Kind::Text | Kind::HttpsUrl | Kind::File => SettingKind::Text,
+            Kind::Secret => SettingKind::Secret,
+            Kind::Number(min, max) => SettingKind::Number { min, max },
+            Kind::Choice(options) => SettingKind::Choice { options: options.iter().map(|&it| it.into()).collect() },
+            Kind::Folders | Kind::Lines => SettingKind::Lines,
+        };
+        let (group, label, help) = (self.group.into(), self.label.into(), self.help.into());
+        Setting { key: format!("{prefix}{}", self.key), group, label, help, kind, value }
+    }
+}
+
+impl Kind {
+    /// Fails with what the value must be.
+    fn parse(self, text: &str) -> Result<Value, String> {
+        let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
+        match self {
+            Self::Secret if text.contains(MASK) => Err("typed in full".into()),
+            Self::Text | Self::Secret => Ok(text.into()),
+            Self::Number(min, max) => match text.parse::<u64>() {
+                Ok(number) if (min..=max).contains(&number) => Ok(number.into()),
+                _ => Err(format!("a whole number from {min} to {max}")),
+            },
+            Self::Choice(options) => match options.iter().find(|option| option.eq_ignore_ascii_case(text)) {
+                Some(&option) => Ok(option.into()),
+                None => Err(options.join(" or ")),
+            },
+            Self::HttpsUrl => match url::Url::parse(text) {
+                Ok(url) if url.scheme() == "https" && url.path() != "/" => Ok(text.into()),
+                _ => Err("an https address with a path".into()),
+            },
+            Self::File => existing_path(text, "file", Path::is_file),
+            Self::Folders => lines.map(|line| existing_path(line, "folder", Path::is_dir)).collect(),
+            Self::Lines => Ok(lines.collect()),
+        }
+    }
+}
+
+/// The absolute path, since the hub that will use it runs in another folder.
+fn existing_path(text: &str, noun: &str, is_wanted: fn(&Path) -> bool) -> Result<Value, String> {
+    let in_home = Path::new(text).strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));
+    match std::path::absolute(in_home.unwrap_or_else(|| text.into())) {
+        Ok(path) if is_wanted(&path) => Ok(path.to_string_lossy().into()),
+        _ => Err(format!("the path of a {noun}, and “{}” is none", one_line(text, 120))),
+    }
+}
