@@ -1,1 +1,90 @@
-fn main() {}
+//! Patchbay's window and tray. Both only show the hub's state and pass requests on to it.
+
+#![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
+
+mod bridge;
+mod hub;
+mod preferences;
+mod tray;
+mod window;
+
+use std::{
+    hash::{DefaultHasher, Hash, Hasher},
+    path::PathBuf,
+};
+
+use anyhow::{Context, ensure};
+use clap::Parser;
+use patchbay_api::wire::Greeting;
+use patchbay_config::DataFolder;
+use tauri::{Manager, RunEvent};
+use tauri_plugin_window_state::StateFlags;
+
+use crate::{bridge::Requests, hub::Hub, preferences::Preferences};
+
+/// Patchbay's window and tray
+#[derive(Parser)]
+#[command(version)]
+struct Flags {
+    /// The folder that holds mcp_config.json [default: Jan's data folder]
+    #[arg(long, value_name = "DIR")]
+    data_dir: Option<PathBuf>,
+    /// Jan's model provider, whose API key is kept from servers
+    #[arg(long, value_name = "NAME")]
+    provider: Option<String>,
+}
+
+fn main() -> anyhow::Result<()> {
+    let flags = Flags::parse();
+    let folder = DataFolder::find(flags.data_dir)?;
+    let home = dirs::home_dir().context("Could not find the home folder. Set HOME.")?;
+    let greeting = Greeting { provider: flags.provider, ..Greeting::new(home) };
+
+    let mut context = tauri::generate_context!();
+    ensure!(
+        context.assets().get(&"index.html".into()).is_some(),
+        "This program was built without its pages. Run `npm run build -w ui`, then build it again."
+    );
+    context.config_mut().identifier += &instance_suffix(&folder);
+
+    // The window shows itself once it is drawn, so its visibility is not restored.
+    let geometry = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
+    let app = tauri::Builder::default()
+        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::open(app, None)))
+        .plugin(tauri_plugin_store::Builder::new().build())
+        .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(geometry).build())
+        .manage(Hub::new(folder.path().to_owned(), greeting))
+        .manage(Requests::default())
+        .invoke_handler(tauri::generate_handler![
+            bridge::request,
+            bridge::cancel,
+            preferences::set_preference,
+            window::open_link,
+            window::quit,
+        ])
+        .setup(move |app| {
+            app.manage(Preferences::load(app.handle(), &folder)?);
+            tray::start(app.handle());
+            Ok(window::create(app.handle())?)
+        })
+        .build(context)?;
+
+    app.run(|app, event| match event {
+        // With no code, the last window has closed.
+        RunEvent::ExitRequested { code: None, api, .. } if tray::exists(app) => api.prevent_exit(),
+        #[cfg(target_os = "macos")]
+        RunEvent::Reopen { .. } => window::open(app, None),
+        _ => {}
+    });
+    Ok(())
+}
+
+/// A launch hands over to the running app of the same identifier, so each data folder needs its own.
+fn instance_suffix(folder: &DataFolder) -> String {
+    if DataFolder::find(None).is_ok_and(|usual| usual.path() == folder.path()) {
+        return String::new();
+    }
+    let mut hasher = DefaultHasher::new();
+    folder.path().hash(&mut hasher);
+    format!(".folder{:x}", hasher.finish())
+}

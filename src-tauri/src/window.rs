@@ -1,0 +1,86 @@
+//! The window. Closing it destroys the webview; opening it again builds a new one.
+
+use patchbay_api::{Error, text::is_safe_to_open};
+use tauri::{
+    AppHandle, Emitter, Manager, Theme, WebviewUrl, WebviewWindowBuilder, WindowEvent,
+    webview::{Color, NewWindowResponse, PageLoadEvent},
+};
+use url::Url;
+
+use crate::{bridge::Requests, preferences::Preferences};
+
+const LABEL: &str = "main";
+
+/// `--surface` in ui/src/styles/theme.css. It shows while the page catches up with a resize.
+const LIGHT_SURFACE: Color = Color(0xff, 0xff, 0xff, 0xff);
+const DARK_SURFACE: Color = Color(0x18, 0x19, 0x1c, 0xff);
+
+/// Brings the window to the front, on the view named or else where it was left.
+pub fn open(app: &AppHandle, view: Option<&'static str>) {
+    let app = app.clone();
+    // On Windows, building a webview inside an event handler deadlocks.
+    tauri::async_runtime::spawn_blocking(move || {
+        if let Err(error) = raise(&app, view) {
+            eprintln!("Could not open the window: {error}");
+        }
+    });
+}
+
+fn raise(app: &AppHandle, view: Option<&str>) -> tauri::Result<()> {
+    // A launch during start-up has nothing to do: the window is on its way.
+    let Some(preferences) = app.try_state::<Preferences>() else { return Ok(()) };
+    if let Some(view) = view {
+        preferences.set("view", view);
+        app.emit("show-view", view)?;
+    }
+    let Some(window) = app.get_webview_window(LABEL) else { return create(app) };
+    window.unminimize()?;
+    window.set_focus()
+}
+
+pub fn create(app: &AppHandle) -> tauri::Result<()> {
+    let preferences = app.state::<Preferences>();
+    let window = WebviewWindowBuilder::new(app, LABEL, WebviewUrl::default())
+        .title("Patchbay")
+        .inner_size(1120.0, 720.0)
+        .min_inner_size(680.0, 440.0)
+        .prevent_overflow()
+        .visible(false)
+        .theme(preferences.theme())
+        .initialization_script(preferences.script())
+        .on_navigation(is_own_page)
+        .on_new_window(|_, _| NewWindowResponse::Deny)
+        .on_page_load(|window, load| match load.event() {
+            PageLoadEvent::Started => window.state::<Requests>().cancel_all(),
+            PageLoadEvent::Finished => {
+                let _ = window.show().and_then(|()| window.set_focus());
+            }
+        })
+        .build()?;
+
+    let app = app.clone();
+    window.on_window_event(move |event| {
+        if matches!(event, WindowEvent::Destroyed) {
+            app.state::<Requests>().cancel_all();
+        }
+    });
+    window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK_SURFACE } else { LIGHT_SURFACE }))
+}
+
+/// Tauri serves the embedded pages from the first address, and on Windows from the second.
+fn is_own_page(url: &Url) -> bool {
+    matches!((url.scheme(), url.host_str()), ("tauri", Some("localhost")) | ("http", Some("tauri.localhost")))
+}
+
+#[tauri::command(async)]
+pub fn open_link(url: String) -> patchbay_api::Result<()> {
+    if !is_safe_to_open(&url) {
+        return Err(Error::invalid("Patchbay opens only https addresses and addresses on this computer."));
+    }
+    open::that_detached(&url).map_err(|error| Error::failed(format!("Could not start a browser: {error}.")))
+}
+
+#[tauri::command]
+pub fn quit(app: AppHandle) {
+    app.exit(0);
+}

@@ -1,0 +1,54 @@
+// The only module that knows Tauri: requests to the hub, and what the desktop shell does itself.
+
+import { Channel, invoke } from "@tauri-apps/api/core";
+import { listen } from "@tauri-apps/api/event";
+import type { HubError, Requests } from "./generated";
+
+export type Method = keyof Requests;
+export type Params<M extends Method> = Requests[M]["params"];
+export type Update<M extends Method> = Requests[M]["update"];
+export type Reply<M extends Method> = Requests[M]["reply"];
+
+type Answer<M extends Method> =
+  { kind: "update"; value: Update<M> } | { kind: "reply"; value: Reply<M> } | { kind: "error"; value: HubError };
+
+type Options<M extends Method> = {
+  onUpdate?: (update: Update<M>) => void;
+  /** Cancels the request in the hub. Its promise then never settles. */
+  signal?: AbortSignal;
+};
+
+/** Sends a request to the hub. Rejects with a `HubError`. */
+export function ask<M extends Method>(method: M, params: Params<M>, options: Options<M> = {}): Promise<Reply<M>> {
+  const { onUpdate, signal } = options;
+  return new Promise((resolve, reject) => {
+    const answers = new Channel<Answer<M>>((answer) => {
+      if (signal?.aborted) return;
+      if (answer.kind === "update") onUpdate?.(answer.value);
+      else if (answer.kind === "reply") resolve(answer.value);
+      else reject(answer.value);
+    });
+    const sent = invoke("request", { method, params, answers }).catch((cause) => reject(asError(cause)));
+    // Commands may overtake each other, so the cancellation waits for the request to arrive.
+    signal?.addEventListener("abort", () => sent.then(() => invoke("cancel", { id: answers.id })), { once: true });
+  });
+}
+
+/** Whatever was thrown, in the shape of the hub's errors. */
+export function asError(cause: unknown): HubError {
+  if (cause instanceof Error) return { code: "failed", message: cause.message, field: null };
+  return typeof cause === "string" ? { code: "failed", message: cause, field: null } : (cause as HubError);
+}
+
+/** Opens an https or loopback address in the system's browser, and rejects any other. */
+export const openLink = (url: string): Promise<void> => invoke("open_link", { url });
+
+export const quit = (): Promise<void> => invoke("quit");
+
+export const savePreference = (key: string, value: string): Promise<void> => invoke("set_preference", { key, value });
+
+/** Hears the tray ask for a view. Returns the function that stops listening. */
+export function onShowView(show: (view: string) => void): () => void {
+  const listening = listen<string>("show-view", (event) => show(event.payload));
+  return () => void listening.then((stop) => stop());
+}

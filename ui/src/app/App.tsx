@@ -1,0 +1,68 @@
+import { PlugZap } from "lucide-react";
+import { useEffect, useLayoutEffect, useState } from "react";
+import { flushSync } from "react-dom";
+import type { State } from "../api/generated";
+import { HubState, useWatch } from "../api/hooks";
+import { setPreference, usePreference } from "../api/preferences";
+import { onShowView, quit } from "../api/shell";
+import { Empty, Loading } from "../components/Empty";
+import { Banner } from "../components/Notice";
+import { Toasts } from "../components/Toasts";
+import { useActions } from "./actions";
+import { KeySheet } from "./KeySheet";
+import { Navigation } from "./Navigation";
+import { views } from "./views";
+
+function focusView(): void {
+  document.querySelector<HTMLElement>("[data-first-focus]")?.focus();
+}
+
+function showView(id: string): void {
+  flushSync(() => setPreference("view", id));
+  focusView();
+}
+
+export function App() {
+  const [state, setState] = useState<State>();
+  const hubError = useWatch("WatchState", {}, setState);
+  const [viewId] = usePreference("view");
+  const [theme] = usePreference("theme", "system");
+  const [showsKeys, setShowsKeys] = useState(false);
+  const view = views.find(({ id }) => id === viewId) ?? views[0];
+  const hasState = state !== undefined;
+
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+  }, [theme]);
+  useEffect(() => onShowView(showView), []);
+  useEffect(() => {
+    if (hasState) focusView();
+  }, [hasState]);
+  useActions({
+    ...Object.fromEntries(views.map(({ action, id }) => [action, () => showView(id)])),
+    showKeys: () => setShowsKeys(true),
+    quit,
+  });
+
+  return (
+    <HubState value={state}>
+      <Navigation current={view} state={state} onShow={showView} onShowKeys={() => setShowsKeys(true)} />
+      <main aria-label={view.label} data-stale={hubError && hasState}>
+        {hubError && hasState && (
+          <Banner tone="warning" title="Reconnecting to Patchbay’s hub">
+            What you see may be out of date. Your servers start again as soon as it is back.
+          </Banner>
+        )}
+        {hasState ? (
+          <view.Content />
+        ) : hubError ? (
+          <Empty icon={PlugZap} title="Patchbay’s hub does not start" text={`${hubError.message} Trying again…`} />
+        ) : (
+          <Loading text="Starting…" />
+        )}
+      </main>
+      {showsKeys && <KeySheet onClose={() => setShowsKeys(false)} />}
+      <Toasts />
+    </HubState>
+  );
+}

@@ -1,0 +1,42 @@
+import { Keyboard } from "lucide-react";
+import logo from "../../../icons/icon.svg?no-inline";
+import type { State } from "../api/generated";
+import { withKey } from "../components/Keys";
+import { type View, views } from "./views";
+
+type Props = { current: View; state: State | undefined; onShow: (id: string) => void; onShowKeys: () => void };
+
+export function Navigation({ current, state, onShow, onShowKeys }: Props) {
+  const items = views.map((view) => {
+    const attention = (state && view.attention?.(state)) || 0;
+    return (
+      <button
+        key={view.id}
+        type="button"
+        title={withKey(view.label, view.action)}
+        aria-current={view === current && "page"}
+        aria-label={attention > 0 ? `${view.label}, ${attention} to look at` : view.label}
+        onClick={() => onShow(view.id)}
+      >
+        <view.icon />
+        <span className="label">{view.label}</span>
+        {attention > 0 && <span className="attention">{attention}</span>}
+      </button>
+    );
+  });
+  return (
+    <nav className="navigation" aria-label="Views">
+      <div className="brand">
+        <img src={logo} alt="" />
+        <span className="label">Patchbay</span>
+      </div>
+      {items.slice(0, -1)}
+      <div className="grow" />
+      <button type="button" title={withKey("Shortcuts", "showKeys")} aria-label="Shortcuts" onClick={onShowKeys}>
+        <Keyboard />
+        <span className="label">Shortcuts</span>
+      </button>
+      {items.at(-1)}
+    </nav>
+  );
+}

@@ -1,0 +1,78 @@
+// The one table of actions. It drives the keyboard, the hints under a list and the `?` sheet.
+
+import { useEffect, useEffectEvent } from "react";
+
+export type Action = {
+  group: string;
+  label: string;
+  /** Values of `KeyboardEvent.key`, or "Space". "Mod+" is Command on macOS and Ctrl elsewhere. */
+  keys: readonly string[];
+  /** The key has a meaning on other controls, so the action counts only in a list and its search field. */
+  inList?: true;
+};
+
+export const actions = {
+  showServers: { group: "Window", label: "Servers", keys: ["Mod+1"] },
+  showSettings: { group: "Window", label: "Settings", keys: ["Mod+,"] },
+  showKeys: { group: "Window", label: "Keyboard shortcuts", keys: ["?"] },
+  undo: { group: "Window", label: "Undo a removal", keys: ["u", "Mod+z"] },
+  quit: { group: "Window", label: "Quit", keys: ["Mod+q"] },
+
+  search: { group: "Lists", label: "Filter or search", keys: ["/", "Mod+f"] },
+  next: { group: "Lists", label: "Next", keys: ["ArrowDown", "j"], inList: true },
+  previous: { group: "Lists", label: "Previous", keys: ["ArrowUp", "k"], inList: true },
+  first: { group: "Lists", label: "First", keys: ["Home"], inList: true },
+  last: { group: "Lists", label: "Last", keys: ["End"], inList: true },
+  open: { group: "Lists", label: "Go to the detail", keys: ["Enter"], inList: true },
+  back: { group: "Lists", label: "Back to the list", keys: ["Escape"] },
+
+  toggleServer: { group: "Servers", label: "Switch on or off", keys: ["Space"], inList: true },
+  addServer: { group: "Servers", label: "Add", keys: ["a"] },
+  editServer: { group: "Servers", label: "Edit", keys: ["e"] },
+  removeServer: { group: "Servers", label: "Remove", keys: ["d"] },
+  reconnectServer: { group: "Servers", label: "Reconnect", keys: ["r"] },
+  signIn: { group: "Servers", label: "Authenticate", keys: ["s"] },
+  showOverview: { group: "Servers", label: "Show the overview", keys: ["o"] },
+  showTools: { group: "Servers", label: "Show the tools", keys: ["t"] },
+  showLog: { group: "Servers", label: "Show the log", keys: ["l"] },
+} as const satisfies Record<string, Action>;
+
+export type ActionId = keyof typeof actions;
+
+export const isMac = navigator.userAgent.includes("Macintosh");
+
+/** The keys that a text field has no use for. All others type or edit as usual. */
+const PASSES_FIELDS = /^(Escape|Enter|ArrowUp|ArrowDown|Mod\+[^acvxyz])$/;
+/** Holding a key down may walk a list, but must not remove one server after another. */
+const REPEATS: readonly ActionId[] = ["next", "previous"];
+
+function keyOf(event: KeyboardEvent): string {
+  const key = event.key === " " ? "Space" : event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (event.altKey || (isMac ? event.ctrlKey : event.metaKey)) return "";
+  return event.ctrlKey || event.metaKey ? `Mod+${key}` : key;
+}
+
+function applies(action: Action, event: KeyboardEvent): boolean {
+  const key = keyOf(event);
+  const target = event.target as Element;
+  if (!action.keys.includes(key) || event.isComposing || event.defaultPrevented) return false;
+  if (document.querySelector("[role=dialog], [role=menu]")) return false;
+  if (target.matches("input, textarea, select") && !PASSES_FIELDS.test(key)) return false;
+  return !action.inList || target.matches("body, [data-row], [data-search]");
+}
+
+/** Gives actions their effect while the caller is mounted. */
+export function useActions(handlers: Partial<Record<ActionId, (() => void) | undefined>>): void {
+  const onKey = useEffectEvent((event: KeyboardEvent) => {
+    for (const id of Object.keys(handlers) as ActionId[]) {
+      const handler = handlers[id];
+      if (!handler || !applies(actions[id], event)) continue;
+      event.preventDefault();
+      if (!event.repeat || REPEATS.includes(id)) handler();
+    }
+  });
+  useEffect(() => {
+    window.addEventListener("keydown", onKey);
+    return () => window.removeEventListener("keydown", onKey);
+  }, []);
+}

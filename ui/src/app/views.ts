@@ -1,0 +1,22 @@
+import type { LucideIcon } from "lucide-react";
+import type { ComponentType } from "react";
+import type { State } from "../api/generated";
+import { servers } from "../features/servers";
+import { settings } from "../features/settings";
+import type { ActionId } from "./actions";
+
+export type View = {
+  /** What the tray and the `view` preference call it. */
+  id: string;
+  label: string;
+  icon: LucideIcon;
+  /** The action that shows it. */
+  action: ActionId;
+  /** An element in it marked `data-first-focus` gets the focus when the user comes to the view. */
+  Content: ComponentType;
+  /** How many things in it need the user. */
+  attention?: (state: State) => number;
+};
+
+/** In the order of the navigation. The last one stands at its foot. */
+export const views: [View, ...View[]] = [servers, settings];

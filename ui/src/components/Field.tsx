@@ -1,0 +1,115 @@
+import { Search } from "lucide-react";
+import { RadioGroup } from "radix-ui";
+import { type ComponentProps, type ReactNode, useId, useRef } from "react";
+import { useActions } from "../app/actions";
+
+/** What people type here is names, paths and keys, which no system should correct or remember. */
+export const verbatim = { spellCheck: false, autoComplete: "off", autoCorrect: "off", autoCapitalize: "off" } as const;
+
+export function FieldError({ id, message }: { id?: string; message: string | undefined }) {
+  return message ? (
+    <p id={id} className="field-error" role="alert">
+      {message}
+    </p>
+  ) : null;
+}
+
+type TextFieldProps = Omit<ComponentProps<"input">, "onChange"> & {
+  label: string;
+  error?: string;
+  hint?: ReactNode;
+  /** Stands to the right of the input. */
+  button?: ReactNode;
+  onChange: (value: string) => void;
+};
+
+export function TextField({ label, error, hint, button, onChange, className = "", ...props }: TextFieldProps) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <div className="field-line">
+        <input
+          id={id}
+          className={`input ${className}`}
+          aria-invalid={error !== undefined}
+          aria-describedby={`${id}-note`}
+          onChange={(event) => onChange(event.target.value)}
+          {...verbatim}
+          {...props}
+        />
+        {button}
+      </div>
+      <FieldError id={`${id}-note`} message={error} />
+      {hint && !error && (
+        <p id={`${id}-note`} className="hint">
+          {hint}
+        </p>
+      )}
+    </div>
+  );
+}
+
+type SearchProps = Omit<ComponentProps<"input">, "onChange"> & {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+};
+
+/** The field above a `List`. The list's arrow keys work from it, and Esc empties it. */
+export function SearchField({ label, value, onChange, ...props }: SearchProps) {
+  const input = useRef<HTMLInputElement>(null);
+  useActions({
+    search() {
+      input.current?.focus();
+      input.current?.select();
+    },
+  });
+  return (
+    <div className="search grow">
+      <Search />
+      <input
+        ref={input}
+        className="input"
+        data-search
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onChange={(event) => onChange(event.target.value)}
+        onKeyDown={(event) => {
+          if (event.key !== "Escape" || !value) return;
+          event.preventDefault();
+          onChange("");
+        }}
+        {...verbatim}
+        {...props}
+      />
+    </div>
+  );
+}
+
+type SegmentedProps<T extends string> = {
+  label: string;
+  value: T;
+  options: Record<T, string>;
+  onChange: (value: T) => void;
+};
+
+/** A choice among a few, all in view. */
+export function Segmented<T extends string>({ label, value, options, onChange }: SegmentedProps<T>) {
+  return (
+    <RadioGroup.Root
+      className="segmented"
+      orientation="horizontal"
+      aria-label={label}
+      value={value}
+      onValueChange={(next) => onChange(next as T)}
+    >
+      {Object.entries<string>(options).map(([option, text]) => (
+        <RadioGroup.Item key={option} value={option}>
+          {text}
+        </RadioGroup.Item>
+      ))}
+    </RadioGroup.Root>
+  );
+}

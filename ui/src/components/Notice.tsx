@@ -1,0 +1,26 @@
+import { CircleX, Info, TriangleAlert } from "lucide-react";
+import type { ReactNode } from "react";
+
+const ICONS = { danger: CircleX, warning: TriangleAlert, info: Info };
+
+type Props = { tone: keyof typeof ICONS; title: string; actions?: ReactNode; children?: ReactNode };
+
+function Message({ shape, tone, title, actions, children }: Props & { shape: "notice" | "banner" }) {
+  const Icon = ICONS[tone];
+  return (
+    <section className={shape} data-tone={tone} role={tone === "danger" ? "alert" : "status"}>
+      <Icon />
+      <div className="message selectable">
+        <strong>{title}</strong>
+        {children && <div className="muted">{children}</div>}
+      </div>
+      {actions && <div className="buttons">{actions}</div>}
+    </section>
+  );
+}
+
+/** A card that stands where the trouble is. */
+export const Notice = (props: Props) => <Message shape="notice" {...props} />;
+
+/** A strip across the top of a view, for what concerns all of it. */
+export const Banner = (props: Props) => <Message shape="banner" {...props} />;

@@ -1,0 +1,53 @@
+import type { Action, Failure, Server } from "../../api/generated";
+import { useHubState } from "../../api/hooks";
+import { Button } from "../../components/Button";
+import { Notice } from "../../components/Notice";
+import { SettingRow } from "../../components/SettingRow";
+import { actionLooks } from "./actionLooks";
+
+type Props = { server: Server; run: (action: Action) => void };
+
+export function Overview({ server, run }: Props) {
+  const warnings = useHubState().warnings.filter((warning) => warning.server === server.name && !warning.repairable);
+  return (
+    <div className="overview">
+      {server.failure && <FailureCard server={server} failure={server.failure} run={run} />}
+      {warnings.map(({ message }) => (
+        <Notice key={message} tone="warning" title="Worth a look">
+          {message}
+        </Notice>
+      ))}
+      <dl className="facts">
+        {server.facts.map(({ label, value, code }) => (
+          <div key={`${label} ${value}`}>
+            <dt className="muted">{label}</dt>
+            <dd className={code ? "selectable code" : "selectable"}>{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {server.options.length > 0 && (
+        <section>
+          <h2>Options</h2>
+          {server.options.map((option) => (
+            <SettingRow key={option.key} setting={option} />
+          ))}
+        </section>
+      )}
+    </div>
+  );
+}
+
+function FailureCard({ server, failure: { reason, advice, evidence, fix }, run }: Props & { failure: Failure }) {
+  const { label, icon } = actionLooks[fix];
+  const button = (
+    <Button variant="primary" icon={icon} onClick={() => run(fix)}>
+      {label}
+    </Button>
+  );
+  return (
+    <Notice tone={server.status.state === "failed" ? "danger" : "warning"} title={reason} actions={button}>
+      <p>{advice}</p>
+      {evidence.length > 0 && <pre className="inset evidence">{evidence.join("\n")}</pre>}
+    </Notice>
+  );
+}

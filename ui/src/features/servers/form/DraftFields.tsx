@@ -1,0 +1,67 @@
+import type { Draft, HubError, Transport } from "../../../api/generated";
+import { Segmented, TextField } from "../../../components/Field";
+import { Arguments, Pairs } from "./Rows";
+
+const TRANSPORTS: Record<Transport, string> = { stdio: "Local (stdio)", http: "HTTP", sse: "SSE" };
+
+/** The fields that are in view, and so can have an error beside them. */
+export function fieldsOf({ transport }: Draft): string[] {
+  return transport === "stdio" ? ["name", "command", "args", "env"] : ["name", "url", "headers"];
+}
+
+type Props = {
+  draft: Draft;
+  error: HubError | undefined;
+  onChange: (changes: Partial<Draft>) => void;
+  onMoveToKeychain: (field: "env" | "headers", row: number) => void;
+};
+
+export function DraftFields({ draft, error, onChange, onMoveToKeychain }: Props) {
+  const errorIn = (field: keyof Draft) => (error?.field === field ? error.message : undefined);
+  const text = (field: "name" | "command" | "url") => ({
+    name: field,
+    value: draft[field],
+    error: errorIn(field),
+    onChange: (value: string) => onChange({ [field]: value }),
+  });
+  const pairs = (field: "env" | "headers") => ({
+    pairs: draft[field],
+    error: errorIn(field),
+    // A secret is named after its server, so that two servers' keys cannot replace each other.
+    canMove: draft.name.trim() !== "",
+    onChange: (pairs: Draft["env"]) => onChange({ [field]: pairs }),
+    onMove: (row: number) => onMoveToKeychain(field, row),
+  });
+
+  return (
+    <>
+      <div className="name-and-transport">
+        <TextField label="Name" data-dialog-focus {...text("name")} />
+        <div className="field">
+          <span className="field-label">Transport</span>
+          <Segmented
+            label="Transport"
+            value={draft.transport}
+            options={TRANSPORTS}
+            onChange={(transport) => onChange({ transport })}
+          />
+        </div>
+      </div>
+      {draft.transport === "stdio" ? (
+        <>
+          <TextField label="Command" className="code" placeholder="npx" {...text("command")} />
+          <Arguments args={draft.args} error={errorIn("args")} onChange={(args) => onChange({ args })} />
+          <Pairs label="Environment" noun="variable" {...pairs("env")} />
+        </>
+      ) : (
+        <>
+          <TextField label="URL" className="code" placeholder="https://example.com/mcp" {...text("url")} />
+          <Pairs label="Headers" noun="header" {...pairs("headers")} />
+        </>
+      )}
+      <p className="hint">
+        Patchbay fills in <code>{`\${VAR}`}</code> from your environment when the server starts. Jan does not expand it.
+      </p>
+    </>
+  );
+}

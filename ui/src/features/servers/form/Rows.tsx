@@ -1,0 +1,140 @@
+// Lists of values, each in a field of its own, so that none needs quoting.
+
+import { KeyRound, Plus, X } from "lucide-react";
+import { type ReactNode, useRef } from "react";
+import { flushSync } from "react-dom";
+import { Button, IconButton } from "../../../components/Button";
+import { FieldError, verbatim } from "../../../components/Field";
+import type { Pair } from "./draft";
+
+const MOST_LINES_SHOWN = 6;
+
+type ValueProps = { label: string; value: string; placeholder?: string; onChange: (value: string) => void };
+
+/** Looks like an input, which would drop the line breaks of a value such as a PEM key. */
+function Value({ label, value, placeholder, onChange }: ValueProps) {
+  return (
+    <textarea
+      className="input code value"
+      aria-label={label}
+      placeholder={placeholder}
+      rows={Math.min(value.split("\n").length, MOST_LINES_SHOWN)}
+      value={value}
+      onChange={(event) => onChange(event.target.value)}
+      onKeyDown={(event) => {
+        if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+        event.preventDefault();
+        event.currentTarget.form?.requestSubmit();
+      }}
+      {...verbatim}
+    />
+  );
+}
+
+type RowsProps<T> = {
+  label: string;
+  noun: string;
+  rows: T[];
+  blankRow: T;
+  note: ReactNode;
+  onChange: (rows: T[]) => void;
+  children: (row: T, index: number) => ReactNode;
+};
+
+function Rows<T>({ label, noun, rows, blankRow, note, onChange, children }: RowsProps<T>) {
+  const group = useRef<HTMLFieldSetElement>(null);
+  function add() {
+    flushSync(() => onChange([...rows, blankRow]));
+    const lines = group.current?.querySelectorAll(".field-line");
+    lines?.[rows.length]?.querySelector<HTMLElement>(".input")?.focus();
+  }
+  return (
+    <fieldset ref={group} className="field rows" aria-label={label}>
+      <span className="field-label">{label}</span>
+      {rows.map((row, index) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity but its place.
+        <div key={index} className="field-line">
+          {children(row, index)}
+          <IconButton
+            icon={X}
+            label={`Remove ${noun} ${index + 1}`}
+            onClick={() => onChange(rows.toSpliced(index, 1))}
+          />
+        </div>
+      ))}
+      {note}
+      <Button variant="quiet" icon={Plus} onClick={add}>
+        Add {noun}
+      </Button>
+    </fieldset>
+  );
+}
+
+type ArgumentsProps = { args: string[]; error: string | undefined; onChange: (args: string[]) => void };
+
+export function Arguments({ args, error, onChange }: ArgumentsProps) {
+  const note = <FieldError message={error} />;
+  return (
+    <Rows label="Arguments" noun="argument" rows={args} blankRow="" note={note} onChange={onChange}>
+      {(argument, index) => (
+        <Value
+          label={`Argument ${index + 1}`}
+          placeholder="An empty argument"
+          value={argument}
+          onChange={(next) => onChange(args.with(index, next))}
+        />
+      )}
+    </Rows>
+  );
+}
+
+type PairsProps = {
+  label: string;
+  noun: string;
+  pairs: Pair[];
+  error: string | undefined;
+  canMove: boolean;
+  onChange: (pairs: Pair[]) => void;
+  onMove: (row: number) => void;
+};
+
+export function Pairs({ label, noun, pairs, error, canMove, onChange, onMove }: PairsProps) {
+  const note = (
+    <>
+      <FieldError message={error} />
+      {pairs.length > 0 && (
+        <p className="hint">
+          <KeyRound /> moves a value out of the file, into your system’s keychain. Jan cannot read it there.
+        </p>
+      )}
+    </>
+  );
+  return (
+    <Rows<Pair> label={label} noun={noun} rows={pairs} blankRow={["", ""]} note={note} onChange={onChange}>
+      {([key, value], index) => (
+        <>
+          <input
+            className="input code pair-name"
+            aria-label={`Name of ${noun} ${index + 1}`}
+            placeholder="Name"
+            value={key}
+            onChange={(event) => onChange(pairs.with(index, [event.target.value, value]))}
+            {...verbatim}
+          />
+          <Value
+            label={`Value of ${noun} ${index + 1}`}
+            placeholder="Value"
+            value={value}
+            onChange={(next) => onChange(pairs.with(index, [key, next]))}
+          />
+          <IconButton
+            icon={KeyRound}
+            label={`Move ${key || "the value"} to the keychain`}
+            disabled={!canMove || !key || !value || value.includes("${")}
+            onClick={() => onMove(index)}
+          />
+        </>
+      )}
+    </Rows>
+  );
+}

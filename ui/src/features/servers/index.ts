@@ -1,0 +1,15 @@
+import "./servers.css";
+import { Cable } from "lucide-react";
+import type { View } from "../../app/views";
+import { ServersView } from "./ServersView";
+
+export const servers: View = {
+  id: "servers",
+  label: "Servers",
+  icon: Cable,
+  action: "showServers",
+  Content: ServersView,
+  attention: (state) =>
+    state.servers.filter(({ status }) => status.state === "failed" || status.state === "needs_sign_in").length +
+    (state.config_error ? 1 : 0),
+};

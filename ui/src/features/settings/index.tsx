@@ -1,0 +1,43 @@
+import "./settings.css";
+import { Settings } from "lucide-react";
+import { useHubState } from "../../api/hooks";
+import { usePreference } from "../../api/preferences";
+import type { View } from "../../app/views";
+import { Segmented } from "../../components/Field";
+import { LabelledRow, SettingRow } from "../../components/SettingRow";
+
+const THEMES: Record<string, string> = { system: "System", light: "Light", dark: "Dark" };
+
+function SettingsView() {
+  const { settings } = useHubState();
+  const [theme, setTheme] = usePreference("theme", "system");
+  const groups = [...new Set(settings.map(({ group }) => group))];
+  return (
+    <div className="settings" tabIndex={-1} data-first-focus>
+      <header>
+        <h1>Settings</h1>
+        <p className="muted">Changes apply at once. Empty a field to bring back its default.</p>
+      </header>
+      <section>
+        <h2>Window</h2>
+        <LabelledRow label="Theme" help="System follows your desktop’s light or dark appearance.">
+          <Segmented label="Theme" value={theme} options={THEMES} onChange={setTheme} />
+        </LabelledRow>
+      </section>
+      {groups.map((group) => (
+        <section key={group}>
+          <h2>{group}</h2>
+          {settings.map((setting) => setting.group === group && <SettingRow key={setting.key} setting={setting} />)}
+        </section>
+      ))}
+    </div>
+  );
+}
+
+export const settings: View = {
+  id: "settings",
+  label: "Settings",
+  icon: Settings,
+  action: "showSettings",
+  Content: SettingsView,
+};

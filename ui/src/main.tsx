@@ -1,0 +1,12 @@
+import "./styles/theme.css";
+import "./styles/base.css";
+import "./styles/controls.css";
+import "./styles/layout.css";
+import "./styles/overlays.css";
+import { flushSync } from "react-dom";
+import { createRoot } from "react-dom/client";
+import { App } from "./app/App";
+
+const root = createRoot(document.getElementById("root") as HTMLElement);
+// The window appears when the page has loaded, so the first frame must be drawn by then.
+flushSync(() => root.render(<App />));
