@@ -6,6 +6,7 @@ import { HubState, useWatch } from "../api/hooks";
 import { setPreference, usePreference } from "../api/preferences";
 import { onShowView, quit } from "../api/shell";
 import { Empty, Loading } from "../components/Empty";
+import { focusList } from "../components/List";
 import { Banner } from "../components/Notice";
 import { Toasts } from "../components/Toasts";
 import { useActions } from "./actions";
@@ -14,7 +15,9 @@ import { Navigation } from "./Navigation";
 import { views } from "./views";
 
 function focusView(): void {
-  document.querySelector<HTMLElement>("[data-first-focus]")?.focus();
+  const first = document.querySelector<HTMLElement>("[data-first-focus]");
+  if (first) first.focus();
+  else focusList();
 }
 
 function showView(id: string): void {

@@ -12,7 +12,7 @@ export type View = {
   icon: LucideIcon;
   /** The action that shows it. */
   action: ActionId;
-  /** An element in it marked `data-first-focus` gets the focus when the user comes to the view. */
+  /** The focus starts on its element marked `data-first-focus`, or else on its list. */
   Content: ComponentType;
   /** How many things in it need the user. */
   attention?: (state: State) => number;

@@ -7,6 +7,7 @@ import { useActions } from "../app/actions";
 type Message = { text: string; isError?: boolean; undo?: () => void };
 
 const MOST_SHOWN = 3;
+const MOST_UNDOABLE = 20;
 const SHOWN_FOR_MS = 12_000;
 
 let receive: ((message: Message) => void) | undefined;
@@ -22,21 +23,25 @@ export function report(cause: unknown): void {
 
 export function Toasts() {
   const [shown, setShown] = useState<(Message & { id: number })[]>([]);
+  // The key still undoes after the toast has gone, for a removal that is noticed late.
+  const [undoable, setUndoable] = useState<Message[]>([]);
   useEffect(() => {
     let lastId = 0;
     receive = (message) => {
       const added = { ...message, id: ++lastId };
       setShown((shown) => [...shown.filter(({ text }) => text !== added.text), added].slice(-MOST_SHOWN));
+      if (added.undo) setUndoable((undoable) => [...undoable, added].slice(-MOST_UNDOABLE));
     };
   }, []);
 
   const dismiss = (message: Message) => setShown((shown) => shown.filter((other) => other !== message));
   function undo(message: Message) {
     dismiss(message);
+    setUndoable((undoable) => undoable.filter((other) => other !== message));
     message.undo?.();
   }
-  const undoable = shown.findLast((message) => message.undo);
-  useActions({ undo: undoable && (() => undo(undoable)) });
+  const latest = undoable.at(-1);
+  useActions({ undo: latest && (() => undo(latest)) });
 
   return (
     <Toast.Provider>

@@ -1,6 +1,6 @@
 import { Switch } from "radix-ui";
 import type { Action, Server } from "../../api/generated";
-import { Row } from "../../components/List";
+import { focusList, Row } from "../../components/List";
 import { StatusLine } from "./StatusLine";
 
 type Props = { server: Server; selected: boolean; onSelect: () => void; run: (action: Action) => void };
@@ -17,6 +17,7 @@ export function ServerRow({ server, selected, onSelect, run }: Props) {
       tabIndex={-1}
       onCheckedChange={() => {
         onSelect();
+        focusList();
         run(toggle);
       }}
     >

@@ -43,7 +43,10 @@ export function ServersView() {
     const neighbour = shown[index + 1] ?? shown[index - 1];
     await ask("RemoveServer", { name });
     if (neighbour) choose(neighbour.name);
-    toast(`Removed “${name}”.`, () => ask("UndoRemove", { name }).then(() => reveal(name), report));
+    const signedIn = server.actions.includes("clear_authentication");
+    toast(`Removed “${name}”${signedIn ? " and cleared its sign-in" : ""}.`, () =>
+      ask("UndoRemove", { name }).then(() => reveal(name), report),
+    );
   }
 
   async function perform(server: Server, action: Action): Promise<unknown> {

@@ -1,0 +1,114 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { promisify } from "node:util";
+import { binaries, Home } from "../../support/home.mjs";
+import { bounded, eventually } from "../../support/wait.mjs";
+import { Tray } from "./tray.mjs";
+import { Window } from "./window.mjs";
+
+export const patchbayDesktop = join(binaries, "patchbay-desktop");
+
+/** A bus that starts no services, so that the machine's own portals and keyrings stay out of the test. */
+const busConfig = (socket) => `<busconfig>
+  <type>session</type>
+  <listen>unix:path=${socket}</listen>
+  <policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>
+</busconfig>`;
+
+/** A scratch home with a desktop session of its own: a display, a window manager and a session bus. */
+export class Desktop extends Home {
+  tray = new Tray(this);
+
+  static async start(t) {
+    const desktop = new Desktop(t);
+    const { env, root } = desktop;
+    env.XDG_RUNTIME_DIR = join(root, "run");
+    mkdirSync(env.XDG_RUNTIME_DIR, { mode: 0o700 });
+    env.NO_AT_BRIDGE = "1";
+    // Without a GPU, compositing only costs time.
+    env.WEBKIT_DISABLE_COMPOSITING_MODE = "1";
+
+    const screen = ["-screen", "0", "1920x1200x24", "-nolisten", "tcp", "-noreset"];
+    env.DISPLAY = `:${await desktop.#announcement("Xvfb", ["-displayfd", "1", ...screen])}`;
+    const config = desktop.write("run/bus.conf", busConfig(join(env.XDG_RUNTIME_DIR, "bus")));
+    const bus = ["--nofork", "--print-address", `--config-file=${config}`];
+    env.DBUS_SESSION_BUS_ADDRESS = await desktop.#announcement("dbus-daemon", bus);
+    await desktop.#announcement("openbox", ["--startup", "echo managing"]);
+
+    // The system's browser is a stand-in that notes what it was asked to open.
+    desktop.write("opened.txt", "");
+    desktop.write("bin/xdg-open", `#!/bin/sh\nprintf '%s\\n' "$1" >> "$HOME/opened.txt"\n`, { mode: 0o755 });
+    env.PATH = `${join(root, "bin")}:${env.PATH}`;
+    return desktop;
+  }
+
+  /** Starts `patchbay-desktop` under WebDriver, and resolves once its window is on screen. */
+  async openWindow(args = []) {
+    const window = await Window.open(this, patchbayDesktop, args);
+    await this.untilWindows(1);
+    return window;
+  }
+
+  /** Starts a program in the session. It ends with the test. */
+  launch(program, args = [], env = {}) {
+    const child = spawn(program, args, { cwd: this.root, env: { ...this.env, ...env } });
+    child.messages = "";
+    child.stderr.setEncoding("utf8").on("data", (text) => {
+      child.messages += text;
+    });
+    child.ended = once(child, "exit").then(([code]) => code);
+    this.onEnd(async () => {
+      child.kill();
+      await child.ended;
+    });
+    return child;
+  }
+
+  /** The output of a tool such as xdotool, run in the session. */
+  async tool(program, ...args) {
+    return (await promisify(execFile)(program, args, { env: this.env })).stdout.trim();
+  }
+
+  /** Unlocks a real gnome-keyring on the session's bus. */
+  async startKeychain() {
+    this.launch("gnome-keyring-daemon", ["--unlock", "--components=secrets", "--foreground"]).stdin.end("password");
+    const collection = ["org.freedesktop.secrets", "/org/freedesktop/secrets/aliases/default"];
+    const locked = ["--user", "get-property", ...collection, "org.freedesktop.Secret.Collection", "Locked"];
+    await eventually("the keychain", async () => (await this.tool("busctl", ...locked)) === "b false");
+  }
+
+  /** The addresses that the system's browser was asked to open. */
+  opened() {
+    return this.read("opened.txt").split("\n").filter(Boolean);
+  }
+
+  /** The X ids of Patchbay's visible windows, once there are `count` of them. */
+  untilWindows(count) {
+    return eventually(`${count} Patchbay windows`, async () => {
+      const found = await this.tool("xdotool", "search", "--onlyvisible", "--name", "^Patchbay$").catch((error) => {
+        if (error.code === 1) return "";
+        throw error;
+      });
+      const ids = found.split("\n").filter(Boolean);
+      return ids.length === count && ids;
+    });
+  }
+
+  /** Closes the window as a user does, through the window manager. */
+  async closeWindow() {
+    const [id] = await this.untilWindows(1);
+    await this.tool("xdotool", "windowactivate", "--sync", id, "key", "alt+F4");
+    await this.untilWindows(0);
+  }
+
+  /** Starts a service, and resolves to the line with which it says that it is ready. */
+  async #announcement(program, args) {
+    const child = this.launch(program, args);
+    const line = once(createInterface({ input: child.stdout }), "line");
+    const failure = child.ended.then(() => Promise.reject(new Error(`${program} ended: ${child.messages}`)));
+    return (await bounded(Promise.race([line, failure]), () => program))[0];
+  }
+}
