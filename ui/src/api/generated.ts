@@ -8,9 +8,10 @@ export type Action = "view_tools" | "authenticate" | "reauthenticate" | "clear_a
 export type AddServer = { draft: Draft, };
 
 /**
- * Runs a tool at most once, and replies with the MCP result.
+ * Runs a tool at most once, and replies with the MCP result. If the server asks for input it
+ * gets `answers` and its own defaults; without `answers` it is declined.
  */
-export type CallTool = { name: string, tool: string, arguments: { [key in string]: JsonValue }, };
+export type CallTool = { name: string, tool: string, arguments: { [key in string]: JsonValue }, answers: { [key in string]: JsonValue } | null, };
 
 export type Consent = { 
 /**
@@ -210,7 +211,7 @@ text: string,
 since: number | null, };
 
 /**
- * Ends the hub and its servers. Replies once they have stopped.
+ * Ends the hub and its servers. There is no reply: the connection closes once all have ended.
  */
 export type StopHub = Record<symbol, never>;
 

@@ -19,4 +19,4 @@ pub mod wire;
 pub use client::{Client, Pending, Step};
 pub use error::{Error, ErrorCode, Result};
 pub use request::{Handle, Request, Updates};
-pub use start::{HUB_READY, HUB_TAKEN};
+pub use start::{HUB_READY, HUB_TAKEN, program};

@@ -14,7 +14,7 @@ requests! {
     GetState { settled: bool } -> State;
     /// The state now, and again whenever it changes.
     WatchState {} streams State, -> ();
-    /// Ends the hub and its servers. Replies once they have stopped.
+    /// Ends the hub and its servers. There is no reply: the connection closes once all have ended.
     StopHub {} -> ();
 
     /// A server's entry for the edit form. Unless `show_secrets` is set its secrets are masked, and
@@ -36,8 +36,9 @@ requests! {
     Reconnect { name: String } -> ();
     /// MCP tool objects. Waits for a server that is connecting.
     ListTools { name: String } -> Vec<Value>;
-    /// Runs a tool at most once, and replies with the MCP result.
-    CallTool { name: String, tool: String, arguments: Map<String, Value> } -> Value;
+    /// Runs a tool at most once, and replies with the MCP result. If the server asks for input it
+    /// gets `answers` and its own defaults; without `answers` it is declined.
+    CallTool { name: String, tool: String, arguments: Map<String, Value>, answers: Option<Map<String, Value>> } -> Value;
     /// The log so far, then each batch of new lines.
     WatchLog { name: String } streams Vec<LogLine>, -> ();
 
@@ -59,6 +60,18 @@ pub struct Draft {
     pub env: Vec<(String, String)>,
     pub url: String,
     pub headers: Vec<(String, String)>,
+}
+
+impl Draft {
+    /// The command and its arguments, quoted only where words would otherwise run together.
+    pub fn command_line(&self) -> String {
+        let quoted = |word: &String| match word.is_empty() || word.contains([' ', '\t', '\n', '"', '\'']) {
+            true => shell_words::quote(word).into_owned(),
+            false => word.clone(),
+        };
+        let words = [&self.command].into_iter().filter(|command| !command.is_empty()).chain(&self.args);
+        Vec::from_iter(words.map(quoted)).join(" ")
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]

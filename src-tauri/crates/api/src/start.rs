@@ -1,6 +1,10 @@
 //! Starting a hub on demand.
 
-use std::{io, path::Path, process::Stdio};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    process::Stdio,
+};
 
 use tokio::{
     io::{AsyncBufReadExt, BufReader},
@@ -15,9 +19,14 @@ pub const HUB_TAKEN: &str = "taken";
 /// The hub gets no more than it needs to run, so that it behaves alike whoever starts it.
 const KEPT_VARIABLES: [&str; 4] = ["HOME", "USERPROFILE", "SYSTEMROOT", "TZ"];
 
+/// The `patchbay` executable beside this one. It is found even after an upgrade has replaced both.
+pub fn program() -> io::Result<PathBuf> {
+    Ok(std::env::current_exe()?.with_file_name(format!("patchbay{}", std::env::consts::EXE_SUFFIX)))
+}
+
 /// Returns when the new hub listens, or has found another in its place.
 pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<()> {
-    let program = std::env::current_exe()?.with_file_name(format!("patchbay{}", std::env::consts::EXE_SUFFIX));
+    let program = program()?;
     let mut command = Command::new(&program);
     command
         .args(["hub", "run", "--data-dir"])

@@ -12,6 +12,8 @@ pub mod variables;
 mod watch;
 
 pub use folder::{DataFolder, with_tilde};
-pub use servers::{Config, ConfigFile, Entry, Launch, Process, Remote, Removed, Timing, read_pasted, unknown_server};
+pub use servers::{
+    Config, ConfigFile, Entry, Launch, Process, Remote, Removed, Timing, guess_transport, read_pasted, unknown_server,
+};
 pub use settings::{ServerOptions, Settings, TokenStore};
 pub use watch::FileWatcher;

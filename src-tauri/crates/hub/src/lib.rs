@@ -1,1 +1,21 @@
+//! The hub: one process for each data folder, which owns every connection and token refresh.
+//!
+//! The files say what the user wants. [`hub::Hub::reload`] reads them, and the servers are brought
+//! in line; no request changes a server by any other road. Front ends get the result as one state.
 
+mod edits;
+mod files;
+mod hub;
+mod life;
+mod requests;
+mod servers;
+mod session;
+mod view;
+
+pub use edits::Edits;
+pub use life::run;
+pub use patchbay_mcp::{
+    Environment,
+    keychain::{Keychain, run_helper as run_keychain_helper},
+    run_guard,
+};

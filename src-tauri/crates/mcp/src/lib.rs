@@ -1,1 +1,31 @@
+//! One connection to an MCP server: launch, transports, negotiation and sign-in.
+//!
+//! This crate knows nothing of other servers, of retrying, or of front ends. Dropping anything here
+//! ends the work that it stands for.
 
+mod connection;
+mod context;
+mod environment;
+mod fault;
+mod handler;
+mod handshake;
+pub mod keychain;
+mod local;
+mod log;
+pub mod oauth;
+mod remote;
+
+pub use connection::{Connection, ToolCall};
+pub use context::{Context, RateLimit};
+pub use environment::{Environment, read_login_shell};
+pub use fault::{Fault, Outlook};
+pub use local::tree::{Guard, run_guard};
+pub use log::Log;
+
+/// The size limit of one message from a server.
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
+
+/// Milliseconds since the Unix epoch.
+pub fn now_ms() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
+}

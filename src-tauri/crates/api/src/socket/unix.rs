@@ -19,6 +19,7 @@ pub async fn connect(data_folder: &Path) -> io::Result<Stream> {
 pub struct Listener {
     socket: UnixListener,
     path: PathBuf,
+    inode: u64,
 }
 
 impl Listener {
@@ -26,7 +27,12 @@ impl Listener {
     pub fn bind(data_folder: &Path) -> io::Result<Self> {
         let path = address(data_folder)?;
         let _ = fs::remove_file(&path);
-        Ok(Self { socket: UnixListener::bind(&path)?, path })
+        Ok(Self { socket: UnixListener::bind(&path)?, inode: fs::metadata(&path)?.ino(), path })
+    }
+
+    /// False once the socket's file has been deleted, as with the whole data folder.
+    pub fn is_reachable(&self) -> bool {
+        fs::metadata(&self.path).is_ok_and(|found| found.ino() == self.inode)
     }
 
     pub async fn accept(&self) -> io::Result<Stream> {
@@ -36,7 +42,9 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
+        if self.is_reachable() {
+            let _ = fs::remove_file(&self.path);
+        }
     }
 }
 

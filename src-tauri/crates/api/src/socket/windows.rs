@@ -19,6 +19,10 @@ impl Listener {
         options.create_tokio().map(Self)
     }
 
+    pub fn is_reachable(&self) -> bool {
+        true
+    }
+
     pub async fn accept(&self) -> io::Result<Stream> {
         self.0.accept().await
     }

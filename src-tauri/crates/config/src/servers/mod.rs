@@ -13,7 +13,7 @@ mod write;
 use std::{collections::BTreeMap, time::Duration};
 
 pub use edit::{ConfigFile, Removed};
-pub use entry::Entry;
+pub use entry::{Entry, guess_transport};
 pub use launch::{Launch, Process, Remote};
 pub use paste::read_pasted;
 use patchbay_api::{Error, Result, state::Warning, text::one_line};

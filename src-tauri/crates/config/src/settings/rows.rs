@@ -13,7 +13,7 @@ use patchbay_api::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::{ServerOptions, Settings};
+use super::{ServerOptions, Settings, TokenStore};
 use crate::{Config, ConfigFile, DataFolder, Entry, Timing, secrets::MASK};
 
 /// The one row that is stored in `mcp_config.json`, since Jan obeys it too.
@@ -151,6 +151,10 @@ pub fn server_rows(settings: &Settings, entry: &Entry) -> Vec<Setting> {
     offered.map(|row| row.show(&format!("servers.{name}."), &values)).collect()
 }
 
+pub fn unknown_setting(key: &str) -> Error {
+    Error::invalid(format!("No setting is named “{}”. `patchbay settings` lists them.", one_line(key, 80)))
+}
+
 /// A checked change to one setting.
 pub struct Change {
     server: Option<String>,
@@ -166,18 +170,24 @@ impl Change {
             Some((server, field)) => (Some(server.to_owned()), field, SERVER_ROWS),
             None => (None, key, ROWS),
         };
-        let row = rows.iter().find(|row| row.key.eq_ignore_ascii_case(&field.replace('-', "_"))).ok_or_else(|| {
-            Error::invalid(format!("No setting is named “{}”. `patchbay settings` lists them.", one_line(key, 80)))
-        })?;
+        let row = rows
+            .iter()
+            .find(|row| row.key.eq_ignore_ascii_case(&field.replace('-', "_")))
+            .ok_or_else(|| unknown_setting(key))?;
         let value = Some(text.trim()).filter(|text| !text.is_empty()).map(|text| row.kind.parse(text));
         let value = value.transpose().map_err(|wanted| Error::invalid(format!("{} must be {wanted}.", row.key)))?;
         Ok(Self { server, key: row.key, value })
     }
 
-    pub fn apply_to(&self, settings: &mut Settings) -> Result<()> {
+    /// Where tokens are to be kept, if that is what changes.
+    pub fn token_store(&self) -> Option<TokenStore> {
+        let chosen = || self.value.clone().and_then(|value| serde_json::from_value(value).ok()).unwrap_or_default();
+        (self.key == "token_store").then(chosen)
+    }
+
+    fn apply_to(&self, settings: &mut Settings) -> Result<()> {
         match &self.server {
             Some(server) => self.set_field::<ServerOptions>(settings.servers.entry(server.clone()).or_default()),
-            None if self.key == CALL_LIMIT => Ok(()),
             None => self.set_field(settings),
         }
     }

@@ -1,0 +1,217 @@
+//! The command line. Its doc comments are the help.
+
+use std::path::PathBuf;
+
+use clap::{
+    Parser, Subcommand,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use patchbay_api::servers::Transport;
+use serde_json::{Map, Value};
+
+/// Set up an MCP server once, and use it from the window, the tray and the terminal.
+#[derive(Parser)]
+#[command(name = "patchbay", version)]
+pub struct Args {
+    /// The folder that holds mcp_config.json [default: Jan's data folder]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
+    pub data_dir: Option<PathBuf>,
+    /// Jan's model provider, whose <PROVIDER>_API_KEY is kept from servers
+    #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
+    pub provider: Option<String>,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List the servers in the config
+    List {
+        /// Print JSON, in the form of `jan cli mcp list`
+        #[arg(long)]
+        json: bool,
+        /// Print secrets instead of masking them
+        #[arg(long)]
+        show_secrets: bool,
+    },
+    /// Print one server's entry as JSON
+    Get {
+        name: String,
+        /// Print secrets instead of masking them
+        #[arg(long)]
+        show_secrets: bool,
+        #[arg(long, hide = true)]
+        json: bool,
+    },
+    /// Add a server
+    #[command(after_help = "Examples:
+  patchbay add files --command npx --arg -y --arg @modelcontextprotocol/server-filesystem --arg ~/notes
+  patchbay add wiki --url https://wiki.example/mcp --active")]
+    Add {
+        name: String,
+        #[command(flatten)]
+        fields: Fields,
+    },
+    /// Change what is given of a server, and keep the rest
+    ///
+    /// --arg replaces all arguments. --env and --header set one name each.
+    Edit {
+        name: String,
+        #[command(flatten)]
+        fields: Fields,
+        /// Give the server another name
+        #[arg(long, value_name = "NAME")]
+        rename: Option<String>,
+        /// Remove an environment variable or a header
+        #[arg(long, value_name = "NAME")]
+        unset: Vec<String>,
+        /// Remove all arguments
+        #[arg(long, conflicts_with = "args")]
+        no_args: bool,
+    },
+    /// Remove a server and its sign-in
+    Remove { name: String },
+    /// Switch a server on
+    Enable { name: String },
+    /// Switch a server off
+    Disable { name: String },
+    /// Rewrite the config so that Jan reads it as Patchbay does, keeping a copy
+    Repair,
+    /// Bring back a signed-in server that another program removed, with its sign-in
+    Restore { name: String },
+
+    /// Show what each server's connection is doing
+    Status {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Wait until no server is connecting
+        #[arg(long)]
+        wait: bool,
+    },
+    /// List a server's tools
+    Tools {
+        name: String,
+        /// Print the MCP tool objects
+        #[arg(long)]
+        json: bool,
+    },
+    /// Call a tool and print its text
+    #[command(after_help = r#"Example:
+  patchbay call files read_text_file '{"path": "/tmp/todo.md"}'"#)]
+    Call {
+        name: String,
+        tool: String,
+        /// The tool's arguments, as a JSON object
+        #[arg(value_name = "JSON", value_parser = json_object)]
+        arguments: Option<Map<String, Value>>,
+        /// Values for a form that the server asks to have filled in [default: decline]
+        #[arg(long, value_name = "JSON", value_parser = json_object)]
+        answer: Option<Map<String, Value>>,
+        /// Print the whole MCP result
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a server's recent output
+    Logs {
+        name: String,
+        /// Keep printing new lines
+        #[arg(long, short)]
+        follow: bool,
+        /// Print JSON: an array, and with --follow one more for each batch of lines
+        #[arg(long)]
+        json: bool,
+    },
+    /// Connect to a server anew, and wait for the outcome
+    Reconnect { name: String },
+
+    /// Sign in to a remote server
+    ///
+    /// If the browser is on another machine, paste the address that it ends up at.
+    Login {
+        name: String,
+        /// Only print the consent address
+        #[arg(long)]
+        no_browser: bool,
+    },
+    /// Forget a server's sign-in
+    Logout { name: String },
+    /// Show the settings, or show or change one
+    ///
+    /// An empty value brings back the default. A server's own options are named servers.NAME.OPTION.
+    Settings {
+        key: Option<String>,
+        /// The new value; for a list, each of its items
+        #[arg(value_name = "VALUE")]
+        values: Vec<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Keep a value in the system keychain, for ${secret:NAME} in an entry
+    #[command(subcommand)]
+    Secret(SecretCommand),
+    /// Manage the background process that holds the connections
+    #[command(subcommand)]
+    Hub(HubCommand),
+}
+
+/// The flags of `jan cli mcp add`.
+#[derive(clap::Args)]
+pub struct Fields {
+    /// The program of a local server
+    #[arg(long)]
+    pub command: Option<String>,
+    /// One argument; repeat it for more
+    #[arg(long = "arg", value_name = "ARG", allow_hyphen_values = true)]
+    pub args: Vec<String>,
+    /// An environment variable; repeat it for more
+    #[arg(long, value_name = "NAME=VALUE")]
+    pub env: Vec<String>,
+    /// The transport [default: stdio, or with --url what suits it]
+    #[arg(long = "type", value_name = "TYPE", ignore_case = true, value_parser = transport())]
+    pub transport: Option<Transport>,
+    /// The address of a remote server
+    #[arg(long)]
+    pub url: Option<String>,
+    /// An HTTP header; repeat it for more
+    #[arg(long = "header", value_name = "NAME=VALUE")]
+    pub headers: Vec<String>,
+    /// Switch it on
+    #[arg(long)]
+    pub active: bool,
+}
+
+#[derive(Subcommand)]
+pub enum SecretCommand {
+    /// Store the value that is read from stdin
+    Set { name: String },
+    /// Delete a secret
+    Remove { name: String },
+}
+
+#[derive(Subcommand)]
+pub enum HubCommand {
+    /// End the hub and its servers; the next use starts them again
+    Stop,
+    #[command(hide = true)]
+    Run,
+    #[command(hide = true)]
+    Guard { mark: String },
+    #[command(hide = true)]
+    Keychain,
+}
+
+fn transport() -> impl TypedValueParser<Value = Transport> {
+    PossibleValuesParser::new(["stdio", "http", "sse"])
+        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
+}
+
+fn json_object(text: &str) -> Result<Map<String, Value>, String> {
+    serde_json::from_str(text).map_err(|error| format!(r#"{error}. Give a JSON object, such as '{{"name": "value"}}'"#))
+}
+
+/// Ends the program as clap does for a wrong command line.
+pub fn misuse(message: &str) -> ! {
+    clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
+}

@@ -1,0 +1,140 @@
+//! Commands that ask the hub about live connections.
+
+use anyhow::{Result, bail};
+use comfy_table::Color;
+use patchbay_api::{
+    Step,
+    servers::{CallTool, GetState, ListTools, Reconnect, WatchLog},
+    state::{LogLine, LogOrigin, Server, ServerState},
+    text::{count, one_line},
+};
+use serde_json::{Value, json};
+
+use super::{Context, entries};
+use crate::output::{self, cell, coloured};
+
+pub async fn status(context: &Context, json: bool, wait: bool) -> Result<()> {
+    let state = context.hub().await?.ask(GetState { settled: wait }).await?;
+    match state.config_error {
+        Some(error) if state.servers.is_empty() => bail!(error),
+        Some(error) => output::message(format!("Warning: {error} These servers are from its last good version.")),
+        None => {}
+    }
+    if json {
+        output::json(&Vec::from_iter(state.servers.iter().map(status_json)))?;
+    } else if state.servers.is_empty() {
+        output::message(entries::NO_SERVERS);
+    } else {
+        output::table(&["NAME", "STATUS"], state.servers.iter().map(status_row))?;
+        for server in &state.servers {
+            match &server.failure {
+                Some(failure) if server.status.state == ServerState::NeedsSignIn => {
+                    let name = shell_words::quote(&server.name);
+                    output::line(format!("\n{}: {}. Run `patchbay login {name}`.", server.name, failure.reason))?;
+                }
+                Some(failure) => output::line(format!("\n{}: {failure}", server.name))?,
+                None => {}
+            }
+        }
+    }
+    entries::warn(&state.warnings);
+    Ok(())
+}
+
+fn status_json(server: &Server) -> Value {
+    json!({
+        "name": server.name,
+        "active": server.active,
+        "state": server.status.state,
+        "tool_count": server.tool_count,
+        "error": server.failure.as_ref().map(ToString::to_string),
+        "status": server.status.text,
+    })
+}
+
+fn status_row(server: &Server) -> Vec<comfy_table::Cell> {
+    let colour = match server.status.state {
+        ServerState::Disabled | ServerState::Connecting => Color::Reset,
+        ServerState::Ready => Color::DarkGreen,
+        ServerState::NeedsSignIn => Color::DarkYellow,
+        ServerState::Failed => Color::DarkRed,
+    };
+    vec![cell(&server.name), coloured(format!("{} {}", server.status.state.symbol(), server.status.text), colour)]
+}
+
+pub async fn tools(context: &Context, name: String, json: bool) -> Result<()> {
+    let tools = context.hub().await?.ask(ListTools { name }).await?;
+    if json {
+        return Ok(output::json(&tools)?);
+    }
+    if tools.is_empty() {
+        output::message("The server has no tools.");
+        return Ok(());
+    }
+    let text = |tool: &Value, key: &str| cell(one_line(tool[key].as_str().unwrap_or_default(), 160));
+    Ok(output::table(
+        &["TOOL", "DESCRIPTION"],
+        tools.iter().map(|tool| vec![text(tool, "name"), text(tool, "description")]),
+    )?)
+}
+
+pub async fn call(context: &Context, call: CallTool, json: bool) -> Result<()> {
+    let result = context.hub().await?.ask(call).await?;
+    let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
+    if json {
+        output::json(&result)?;
+    } else if blocks.is_empty() && !result["structuredContent"].is_null() {
+        output::json(&result["structuredContent"])?;
+    } else {
+        for text in blocks.iter().map(block_text) {
+            output::line(text.strip_suffix('\n').unwrap_or(&text))?;
+        }
+    }
+    if result["isError"] == true {
+        bail!("The tool failed or refused.");
+    }
+    Ok(())
+}
+
+/// A block's text, or a note of what it is.
+fn block_text(block: &Value) -> String {
+    let (body, field) =
+        (block.get("resource").unwrap_or(block), |of: &Value, key: &str| of[key].as_str().map(str::to_owned));
+    field(body, "text").unwrap_or_else(|| {
+        let about = [field(block, "type"), field(body, "mimeType"), field(body, "uri")].into_iter().flatten();
+        format!("[{}; --json prints it]", Vec::from_iter(about).join(" "))
+    })
+}
+
+pub async fn logs(context: &Context, name: String, follow: bool, json: bool) -> Result<()> {
+    let mut batches = context.hub().await?.start(WatchLog { name })?;
+    while let Step::Update(lines) = batches.next().await? {
+        match json {
+            true => output::json(&lines)?,
+            false => lines.iter().try_for_each(|line| output::line(log_text(line)))?,
+        }
+        if !follow {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn log_text(line: &LogLine) -> String {
+    let time = jiff::Timestamp::from_millisecond(line.at as i64)
+        .unwrap_or_default()
+        .to_zoned_datetime(jiff::tz::TimeZone::system());
+    let origin = match line.origin {
+        LogOrigin::Patchbay => "patchbay",
+        LogOrigin::Stderr => "stderr",
+        LogOrigin::Stdout => "stdout",
+    };
+    format!("{} {origin:8} {}", time.strftime("%H:%M:%S"), line.text)
+}
+
+pub async fn reconnect(context: &Context, name: String) -> Result<()> {
+    let hub = context.hub().await?;
+    hub.ask(Reconnect { name: name.clone() }).await?;
+    let tools = hub.ask(ListTools { name: name.clone() }).await?;
+    Ok(output::line(format!("Reconnected “{name}”, with {}.", count(tools.len(), "tool")))?)
+}

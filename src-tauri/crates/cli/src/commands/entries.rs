@@ -1,0 +1,199 @@
+//! Reading and editing the config. None of these needs a hub.
+
+use anyhow::Result;
+use patchbay_api::{
+    servers::{Draft, Transport},
+    state::Warning,
+};
+use patchbay_config::{ConfigFile, Entry, guess_transport, secrets, with_tilde};
+use serde_json::{Map, Value, json};
+
+use super::Context;
+use crate::{
+    args::{Fields, misuse},
+    output::{self, cell},
+};
+
+/// What Jan prints in place of a secret.
+const REDACTED: &str = "<redacted>";
+pub const NO_SERVERS: &str = "No servers yet. Add one with `patchbay add`.";
+
+pub fn list(context: &Context, json: bool, show_secrets: bool) -> Result<()> {
+    let config = ConfigFile(&context.folder).load()?;
+    if json {
+        output::json(&Vec::from_iter(config.entries.values().map(|entry| as_jan_lists(entry, show_secrets))))?;
+        // Jan's form has no place for this.
+        for (name, problem) in
+            config.entries.iter().filter_map(|(name, entry)| Some((name, entry.launch.as_ref().err()?)))
+        {
+            output::message(format!("Bad entry “{name}”: {problem}."));
+        }
+    } else if config.entries.is_empty() {
+        output::message(NO_SERVERS);
+    } else {
+        let row = |entry: &Entry| {
+            let draft = if show_secrets { entry.draft.clone() } else { secrets::masked(&entry.draft) };
+            let target = match &entry.launch {
+                Err(problem) => format!("Bad entry: {problem}"),
+                Ok(_) => target(&draft, show_secrets),
+            };
+            vec![
+                cell(&draft.name),
+                cell(if entry.active { "on" } else { "off" }),
+                cell(draft.transport.as_str()),
+                cell(target),
+            ]
+        };
+        output::table(&["NAME", "SWITCH", "TYPE", "COMMAND OR URL"], config.entries.values().map(row))?;
+    }
+    warn(&config.warnings);
+    Ok(())
+}
+
+fn target(draft: &Draft, with_pairs: bool) -> String {
+    let target = if draft.transport == Transport::Stdio { draft.command_line() } else { draft.url.clone() };
+    let pairs = draft.env.iter().chain(&draft.headers).filter(|_| with_pairs);
+    target + &String::from_iter(pairs.map(|(name, value)| format!("\n{name}={value}")))
+}
+
+pub fn get(context: &Context, name: &str, show_secrets: bool) -> Result<()> {
+    Ok(output::json(&as_jan_lists(ConfigFile(&context.folder).load()?.entry(name)?, show_secrets))?)
+}
+
+fn as_jan_lists(entry: &Entry, show_secrets: bool) -> Value {
+    let draft = if show_secrets { entry.draft.clone() } else { secrets::masked(&entry.draft) };
+    let text = |text: &String| if show_secrets { text.clone() } else { text.replace(secrets::MASK, REDACTED) };
+    let pairs = |pairs: &[(String, String)]| {
+        Map::from_iter(
+            pairs.iter().map(|(name, value)| (name.clone(), if show_secrets { value } else { REDACTED }.into())),
+        )
+    };
+    json!({
+        "name": draft.name,
+        "active": entry.active,
+        "type": draft.transport,
+        "command": text(&draft.command),
+        "args": Vec::from_iter(draft.args.iter().map(text)),
+        "url": Some(text(&draft.url)).filter(|url| !url.is_empty()),
+        "env": pairs(&draft.env),
+        "headers": pairs(&draft.headers),
+    })
+}
+
+pub fn add(context: &Context, name: &str, fields: &Fields) -> Result<()> {
+    if fields.command.is_none() && fields.url.is_none() {
+        misuse("give --command for a local server, or --url for a remote one");
+    }
+    context.edits().add(fields.apply_to(Draft { name: name.to_owned(), ..Draft::default() }), fields.active)?;
+    let hint = format!(" It is off until `patchbay enable {}`.", shell_words::quote(name));
+    confirm(context, name, format!("Added “{name}”.{}", if fields.active { "" } else { &hint }))
+}
+
+/// The flags that only `edit` has.
+pub struct Extras {
+    pub rename: Option<String>,
+    pub unset: Vec<String>,
+    pub no_args: bool,
+}
+
+pub async fn edit(context: &Context, name: &str, fields: &Fields, extras: Extras) -> Result<()> {
+    let (edits, new_name) = (context.edits(), extras.rename.as_deref().unwrap_or(name));
+    edits.edit(name, |entry| {
+        let mut draft = Draft { name: new_name.to_owned(), ..entry.draft.clone() };
+        draft.env.retain(|(name, _)| !extras.unset.contains(name));
+        draft.headers.retain(|(name, _)| !extras.unset.iter().any(|unset| unset.eq_ignore_ascii_case(name)));
+        draft.args.retain(|_| !extras.no_args);
+        (fields.apply_to(draft), entry.active || fields.active)
+    })?;
+    edits.purge(&context.keychain()).await;
+    confirm(context, new_name, format!("Changed “{new_name}”."))
+}
+
+impl Fields {
+    fn apply_to(&self, mut draft: Draft) -> Draft {
+        draft.transport = match (self.transport, &self.command, &self.url) {
+            (Some(transport), ..) => transport,
+            (None, Some(command), _) if !command.is_empty() => Transport::Stdio,
+            (None, _, Some(url)) if draft.transport == Transport::Stdio => guess_transport(url),
+            _ => draft.transport,
+        };
+        // The other transport's fields would be dropped without a word.
+        let has_command = self.command.as_ref().is_some_and(|command| !command.is_empty());
+        match draft.transport {
+            Transport::Stdio if self.url.is_some() || !self.headers.is_empty() => {
+                misuse("--url and --header are for remote servers, and this one is local")
+            }
+            Transport::Http | Transport::Sse if has_command || !self.args.is_empty() || !self.env.is_empty() => {
+                misuse("--command, --arg and --env are for local servers, and this one is remote")
+            }
+            _ => {}
+        }
+        draft.command = self.command.clone().unwrap_or(draft.command);
+        draft.url = self.url.clone().unwrap_or(draft.url);
+        if !self.args.is_empty() {
+            draft.args.clone_from(&self.args);
+        }
+        set_pairs(&mut draft.env, &self.env, "--env", &['='], str::eq);
+        set_pairs(&mut draft.headers, &self.headers, "--header", &['=', ':'], str::eq_ignore_ascii_case);
+        draft
+    }
+}
+
+/// Split here and not by clap, which would repeat a mistyped secret in its message.
+fn set_pairs(
+    pairs: &mut Vec<(String, String)>,
+    given: &[String],
+    flag: &str,
+    separators: &[char],
+    same: fn(&str, &str) -> bool,
+) {
+    for pair in given {
+        let Some((name, value)) = pair.split_once(separators) else { misuse(&format!("{flag} takes NAME=VALUE")) };
+        let value = if pair[name.len()..].starts_with(':') { value.trim_start() } else { value };
+        match pairs.iter_mut().find(|(existing, _)| same(existing, name)) {
+            Some((_, existing)) => value.clone_into(existing),
+            None => pairs.push((name.to_owned(), value.to_owned())),
+        }
+    }
+}
+
+pub async fn remove(context: &Context, name: &str) -> Result<()> {
+    let edits = context.edits();
+    let (removed, _) = edits.remove(name)?;
+    edits.purge(&context.keychain()).await;
+    confirm(context, name, format!("Removed “{name}” ({}).", target(&secrets::masked(&removed.entry.draft), false)))
+}
+
+pub fn set_active(context: &Context, name: &str, active: bool) -> Result<()> {
+    context.edits().set_active(name, active)?;
+    confirm(context, name, format!("{} “{name}”.", if active { "Enabled" } else { "Disabled" }))
+}
+
+pub fn repair(context: &Context) -> Result<()> {
+    if !ConfigFile(&context.folder).load()?.warnings.iter().any(|warning| warning.repairable) {
+        return Ok(output::line("There is nothing to repair.")?);
+    }
+    let copy = context.edits().repair()?;
+    Ok(output::line(format!("Repaired the config. The file as it was is in {}.", with_tilde(&copy)))?)
+}
+
+pub fn restore(context: &Context, name: &str) -> Result<()> {
+    context.edits().restore(name)?;
+    confirm(context, name, format!("Restored “{name}” with its sign-in."))
+}
+
+/// Says what was done, then warns of the file as a whole and of that server.
+fn confirm(context: &Context, name: &str, done: String) -> Result<()> {
+    output::line(done)?;
+    let mut warnings = ConfigFile(&context.folder).load().unwrap_or_default().warnings;
+    warnings.retain(|warning| warning.server.as_deref().is_none_or(|server| server == name));
+    warn(&warnings);
+    Ok(())
+}
+
+pub fn warn(warnings: &[Warning]) {
+    warnings.iter().for_each(|warning| output::message(format!("Warning: {}", warning.message)));
+    if warnings.iter().any(|warning| warning.repairable) {
+        output::message("Run `patchbay repair` to make the file one that Jan reads as Patchbay does.");
+    }
+}

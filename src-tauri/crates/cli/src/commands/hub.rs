@@ -1,0 +1,46 @@
+use std::{fs::File, sync::Mutex};
+
+use anyhow::Result;
+use patchbay_api::{Client, ErrorCode, servers::StopHub, wire::Greeting};
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use super::Context;
+use crate::output;
+
+const MAX_LOG_BYTES: u64 = 1 << 20;
+
+/// The hub mostly waits, so a thread for every core would only cost memory.
+pub fn runtime() -> tokio::runtime::Builder {
+    let mut runtime = tokio::runtime::Builder::new_multi_thread();
+    runtime.worker_threads(2);
+    runtime
+}
+
+pub async fn run(context: &Context) -> Result<()> {
+    let start_log = || {
+        let path = context.folder.own_dir().join("hub.log");
+        if path.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
+            let _ = std::fs::remove_file(&path);
+        }
+        let Ok(log) = File::options().create(true).append(true).open(path) else { return };
+        // Only our own crates: libraries log addresses and payloads, which may hold secrets.
+        let ours = Targets::new().with_target("patchbay", Level::INFO);
+        tracing_subscriber::registry()
+            .with(tracing_subscriber::fmt::layer().with_writer(Mutex::new(log)))
+            .with(ours)
+            .init();
+        std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    };
+    Ok(patchbay_hub::run(context.folder.clone(), start_log).await?)
+}
+
+pub async fn stop(context: &Context) -> Result<()> {
+    let Some(hub) = Client::connect_if_running(context.folder.path(), &Greeting::new(Default::default())).await? else {
+        return Ok(output::line("No hub is running.")?);
+    };
+    match hub.ask(StopHub {}).await {
+        Err(error) if error.code != ErrorCode::HubGone => Err(error.into()),
+        _ => Ok(output::line("Stopped the hub and its servers.")?),
+    }
+}

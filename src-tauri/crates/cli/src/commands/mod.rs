@@ -1,0 +1,89 @@
+mod connections;
+mod entries;
+mod hub;
+mod settings;
+mod sign_in;
+
+use anyhow::{Context as _, Result};
+use patchbay_api::{Client, wire::Greeting};
+use patchbay_config::DataFolder;
+use patchbay_hub::{Edits, Environment, Keychain};
+
+use crate::args::{Args, Command, HubCommand};
+
+pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
+    let mut runtime = match &command {
+        Command::Hub(HubCommand::Keychain) => return Ok(patchbay_hub::run_keychain_helper()?),
+        Command::Hub(HubCommand::Guard { mark }) => {
+            patchbay_hub::run_guard(mark);
+            return Ok(());
+        }
+        Command::Hub(HubCommand::Run) => hub::runtime(),
+        _ => tokio::runtime::Builder::new_current_thread(),
+    };
+    let runtime = runtime.enable_all().build()?;
+    let outcome = runtime.block_on(dispatch(&Context { folder: DataFolder::find(data_dir)?, provider }, command));
+    // Dropping it would wait for a read of stdin that may never end.
+    runtime.shutdown_background();
+    outcome
+}
+
+async fn dispatch(context: &Context, command: Command) -> Result<()> {
+    match command {
+        Command::List { json, show_secrets } => entries::list(context, json, show_secrets),
+        Command::Get { name, show_secrets, .. } => entries::get(context, &name, show_secrets),
+        Command::Add { name, fields } => entries::add(context, &name, &fields),
+        Command::Edit { name, fields, rename, unset, no_args } => {
+            entries::edit(context, &name, &fields, entries::Extras { rename, unset, no_args }).await
+        }
+        Command::Remove { name } => entries::remove(context, &name).await,
+        Command::Enable { name } => entries::set_active(context, &name, true),
+        Command::Disable { name } => entries::set_active(context, &name, false),
+        Command::Repair => entries::repair(context),
+        Command::Restore { name } => entries::restore(context, &name),
+        Command::Status { json, wait } => connections::status(context, json, wait).await,
+        Command::Tools { name, json } => connections::tools(context, name, json).await,
+        Command::Call { name, tool, arguments, answer, json } => {
+            let call = patchbay_api::servers::CallTool {
+                name,
+                tool,
+                arguments: arguments.unwrap_or_default(),
+                answers: answer,
+            };
+            connections::call(context, call, json).await
+        }
+        Command::Logs { name, follow, json } => connections::logs(context, name, follow, json).await,
+        Command::Reconnect { name } => connections::reconnect(context, name).await,
+        Command::Login { name, no_browser } => sign_in::login(context, name, !no_browser).await,
+        Command::Logout { name } => sign_in::logout(context, &name).await,
+        Command::Settings { key, values, json } => settings::settings(context, key, &values, json).await,
+        Command::Secret(command) => settings::secret(context, command).await,
+        Command::Hub(HubCommand::Stop) => hub::stop(context).await,
+        Command::Hub(_) => hub::run(context).await,
+    }
+}
+
+pub struct Context {
+    pub folder: DataFolder,
+    provider: Option<String>,
+}
+
+impl Context {
+    /// Reaches the hub, and starts it if none runs.
+    pub async fn hub(&self) -> Result<Client> {
+        Ok(Client::connect(self.folder.path(), &self.greeting()?).await?)
+    }
+
+    fn greeting(&self) -> Result<Greeting> {
+        let project = std::env::current_dir().context("The current folder cannot be used")?;
+        Ok(Greeting { provider: self.provider.clone(), ..Greeting::new(project) })
+    }
+
+    fn edits(&self) -> Edits {
+        Edits::new(&self.folder)
+    }
+
+    fn keychain(&self) -> Keychain {
+        Keychain::new(&Environment::new(&Greeting::new(Default::default()).env, &Default::default(), None))
+    }
+}

@@ -1,0 +1,52 @@
+//! Printing. All of it goes through here, so that no control code from a server reaches the terminal.
+
+use std::io::{self, IsTerminal, Write};
+
+use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
+use patchbay_api::text::printable;
+use serde::Serialize;
+
+pub fn line(text: impl AsRef<str>) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(text.as_ref()))
+}
+
+/// For the user rather than for a pipe.
+pub fn message(text: impl AsRef<str>) {
+    let _ = writeln!(io::stderr(), "{}", printable(text.as_ref()));
+}
+
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    // JSON escapes only the first 32 control codes by itself.
+    let mut text = String::new();
+    for character in serde_json::to_string_pretty(value)?.chars() {
+        match character {
+            '\u{7f}'..='\u{9f}' => text.push_str(&format!("\\u{:04x}", u32::from(character))),
+            _ => text.push(character),
+        }
+    }
+    writeln!(io::stdout(), "{text}")
+}
+
+pub fn cell(text: impl AsRef<str>) -> Cell {
+    Cell::new(printable(text.as_ref()).replace('\t', " "))
+}
+
+pub fn coloured(text: impl AsRef<str>, colour: Color) -> Cell {
+    if wants_colour() { cell(text).fg(colour) } else { cell(text) }
+}
+
+/// Columns with no rules, which wrap only in a terminal.
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> io::Result<()> {
+    let heading = |text| if wants_colour() { cell(text).add_attribute(Attribute::Dim) } else { cell(text) };
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(headings.iter().map(heading)).add_rows(rows);
+    table.set_content_arrangement(ContentArrangement::Dynamic);
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 2));
+    }
+    writeln!(io::stdout(), "{}", table.trim_fmt())
+}
+
+fn wants_colour() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}

@@ -1,0 +1,195 @@
+//! Supervising servers. A server is an entry; an instance is one connection to it.
+//!
+//! An active server always has an instance once a client has attached. It gains one for each other
+//! project, or set of variable values, that calls it, and loses those that nobody uses.
+
+mod access;
+mod instance;
+mod known;
+
+use std::{sync::Arc, time::Duration};
+
+pub use instance::{Instance, Phase};
+pub use known::Known;
+use patchbay_config::{Entry, Launch};
+use patchbay_mcp::{Log, Outlook, RateLimit};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+
+use crate::{
+    files::Files,
+    hub::{Hub, Model},
+    session::Client,
+};
+
+/// Longer than a server that ignores SIGTERM can hold out.
+const STOP_LIMIT: Duration = Duration::from_secs(8);
+
+pub struct Server {
+    pub entry: Entry,
+    pub log: Log,
+    pub rate_limit: RateLimit,
+    pub known: Option<Arc<Known>>,
+    pub instances: Vec<Instance>,
+    /// One for each instance that is still ending. A new one waits for them, as it may need their
+    /// ports and lock files.
+    ending: Vec<CancellationToken>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    /// A process has one working folder, and would act on the wrong project if it were shared.
+    Project,
+    Shared,
+}
+
+impl Server {
+    pub fn name(&self) -> &str {
+        &self.entry.draft.name
+    }
+
+    pub fn scope(&self) -> Scope {
+        if self.entry.remote().is_some() { Scope::Shared } else { Scope::Project }
+    }
+
+    /// The instance that speaks for the server: a ready one if any is.
+    pub fn phase(&self) -> Option<Phase> {
+        self.instances.iter().map(Instance::phase).min_by_key(|phase| match phase {
+            Phase::Ready(_) => 0,
+            Phase::Connecting { .. } => 1,
+            Phase::Failed(_) => 2,
+        })
+    }
+
+    fn stop_where(&mut self, mut is_unwanted: impl FnMut(&Instance) -> bool) {
+        self.ending.retain(|ended| !ended.is_cancelled());
+        self.ending.extend(self.instances.extract_if(.., |instance| is_unwanted(instance)).map(Instance::stop));
+    }
+
+    /// Starts an instance for `client`, if the server is one that should run.
+    fn start(&mut self, hub: &Arc<Hub>, client: &Arc<Client>) {
+        if let (true, Ok(launch), false) = (self.entry.active, &self.entry.launch, hub.ending.is_cancelled()) {
+            self.instances.push(Instance::start(hub, self, launch.clone(), client.clone()));
+        }
+    }
+
+    /// Replaces all instances by one: for `client` or else for the first one's. Other projects get
+    /// theirs back at their next call.
+    pub fn restart(&mut self, hub: &Arc<Hub>, client: Option<&Arc<Client>>) {
+        let client = client.or(self.instances.first().map(|first| &first.client)).cloned();
+        self.stop_where(|_| true);
+        client.inspect(|client| self.start(hub, client));
+        hub.announce_change();
+    }
+
+    pub fn has_failed(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Failed(_)))
+    }
+
+    /// Whether the connection was made with something that `new` no longer says.
+    fn is_outdated(&self, old: &Files, new: &Files) -> bool {
+        let (had, has) = (old.tokens.get(self.name()), new.tokens.get(self.name()));
+        let awaits_sign_in =
+            matches!(self.phase(), Some(Phase::Failed(fault)) if fault.outlook == Outlook::NeedsSignIn);
+        let connects_otherwise = old.settings.ca_file != new.settings.ca_file
+            || old.settings.start_timeout_seconds != new.settings.start_timeout_seconds;
+        (had.is_some() && has.is_none())
+            || (awaits_sign_in && has.is_some_and(|has| has.is_news_since(had)))
+            || (self.has_failed() && connects_otherwise)
+    }
+}
+
+impl Hub {
+    /// Takes `files` as the truth, and touches only the servers that it changes.
+    pub fn reconcile(self: &Arc<Self>, files: Files) {
+        let mut model = self.model.lock();
+        let old = std::mem::replace(&mut model.files, files.clone());
+        model.servers.retain(|name, _| files.config.entries.contains_key(name));
+        for (name, entry) in &files.config.entries {
+            let server = model.servers.entry(name.clone()).or_insert_with(|| Server {
+                entry: entry.clone(),
+                log: Log::default(),
+                rate_limit: RateLimit::default(),
+                known: Known::load(&self.folder, entry),
+                instances: Vec::new(),
+                ending: Vec::new(),
+            });
+            let before = std::mem::replace(&mut server.entry, entry.clone());
+            let launch = |entry: &Entry| entry.launch.clone().map(Launch::normalized);
+            let is_relaunched = launch(&before) != launch(entry);
+            if is_relaunched {
+                (server.known, server.rate_limit) = (Known::load(&self.folder, entry), RateLimit::default());
+            }
+            if is_relaunched || before.active != entry.active || server.is_outdated(&old, &files) {
+                server.restart(self, None);
+            }
+        }
+        if !Arc::ptr_eq(&old.config, &files.config) {
+            // Consent for a server that is gone, or has moved, must not leave tokens behind.
+            let url = |files: &Files, name: &str| files.config.entries.get(name).map(|entry| entry.draft.url.clone());
+            let outdated = model.sign_ins_waiting.extract_if(|name, _| url(&old, name) != url(&files, name));
+            outdated.for_each(|(_, (_, ended))| ended.cancel());
+            Known::prune(&self.folder, &files.config);
+        }
+        self.start_missing(&mut model);
+        self.announce_change();
+    }
+
+    /// Counts a client as a user of the servers, and starts the active ones for it if none did before.
+    pub fn attach(self: &Arc<Self>, client: &Arc<Client>) {
+        let mut model = self.model.lock();
+        if !model.clients.iter().any(|attached| attached.id == client.id) {
+            model.clients.push(client.clone());
+            model.last_client = Some(client.clone());
+            self.start_missing(&mut model);
+            self.announce_change();
+        }
+    }
+
+    pub fn detach(&self, client: &Client) {
+        let mut model = self.model.lock();
+        model.clients.retain(|attached| attached.id != client.id);
+        model
+            .servers
+            .values_mut()
+            .flat_map(|server| &mut server.instances)
+            .for_each(|instance| instance.release(client));
+    }
+
+    fn start_missing(self: &Arc<Self>, model: &mut Model) {
+        if let Some(client) = model.clients.first().or(model.last_client.as_ref()) {
+            model
+                .servers
+                .values_mut()
+                .filter(|server| server.instances.is_empty())
+                .for_each(|server| server.start(self, client));
+        }
+    }
+
+    /// Stops the instances that nobody has used for the idle time, but never a server's last.
+    /// Returns when the next one is due.
+    pub fn stop_unused_instances(&self) -> Option<Instant> {
+        let (idle_time, now) = (self.idle_time(), Instant::now());
+        let Model { servers, clients, .. } = &mut *self.model.lock();
+        let mut next = None;
+        for server in servers.values_mut().filter(|server| server.instances.len() > 1) {
+            let due = |instance: &Instance| instance.unused_since(clients).map(|since| since + idle_time);
+            let kept = server.instances.iter().max_by_key(|it| (due(it).is_none(), due(it))).map(|it| it.client.id);
+            let count = server.instances.len();
+            server
+                .stop_where(|instance| Some(instance.client.id) != kept && due(instance).is_some_and(|due| due <= now));
+            if server.instances.len() < count {
+                self.announce_change();
+            }
+            next = server.instances.iter().filter_map(due).filter(|due| *due > now).chain(next).min();
+        }
+        next
+    }
+
+    pub async fn stop_servers(&self) {
+        self.ending.cancel();
+        self.model.lock().servers.values_mut().for_each(|server| server.instances.clear());
+        self.instances.close();
+        let _ = tokio::time::timeout(STOP_LIMIT, self.instances.wait()).await;
+    }
+}

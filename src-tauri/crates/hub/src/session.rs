@@ -1,0 +1,109 @@
+//! One client's connection. Its requests run side by side, and end when it leaves.
+
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use patchbay_api::{
+    Error, Request, Result, Updates, servers, settings,
+    socket::Stream,
+    wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
+};
+use serde_json::Value;
+use tokio::{sync::mpsc, time::timeout};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::hub::Hub;
+
+const GREETING_LIMIT: Duration = Duration::from_secs(10);
+const MAX_OPEN_REQUESTS: usize = 1_024;
+const UNSENT_MESSAGES: usize = 32;
+
+/// Who is asking, and so where and with what their servers start.
+pub struct Client {
+    pub id: u64,
+    pub project: PathBuf,
+    pub env: BTreeMap<String, String>,
+    pub provider: Option<String>,
+}
+
+/// Handles every request; see `requests/`.
+#[derive(Clone)]
+pub struct Session {
+    pub hub: Arc<Hub>,
+    pub client: Arc<Client>,
+}
+
+pub async fn serve(hub: Arc<Hub>, stream: Stream) {
+    static LAST_ID: AtomicU64 = AtomicU64::new(0);
+    let (reader, mut writer) = tokio::io::split(stream);
+    let mut reader = Reader::new(reader);
+    let Ok(Some(Greeting { protocol, project, env, provider })) = timeout(GREETING_LIMIT, reader.next()).await else {
+        return;
+    };
+    let retiring = protocol > PROTOCOL && !hub.has_clients();
+    let welcomed = wire::write(&mut writer, &Welcome { protocol: PROTOCOL, retiring }).await;
+    if retiring {
+        return hub.ending.cancel();
+    }
+    if welcomed.is_err() {
+        return;
+    }
+    // The client may have just edited a file, and the watcher may not have heard yet.
+    hub.reload().await;
+
+    let client = Arc::new(Client { id: LAST_ID.fetch_add(1, Ordering::Relaxed), project, env, provider });
+    let session = Session { hub, client };
+    let (outbox, mut unsent) = mpsc::channel(UNSENT_MESSAGES);
+    let write = async {
+        while let Some(message) = unsent.recv().await
+            && wire::write(&mut writer, &message).await.is_ok()
+        {}
+    };
+    let read = async {
+        let mut open = HashMap::new();
+        while let Some(message) = reader.next().await {
+            open.retain(|_, task: &mut AbortOnDropHandle<()>| !task.is_finished());
+            match message {
+                FromClient::Cancel { id } => drop(open.remove(&id)),
+                FromClient::Request { id, .. } if open.len() >= MAX_OPEN_REQUESTS => {
+                    let error =
+                        Error::failed(format!("More than {MAX_OPEN_REQUESTS} requests are under way. Wait for some."));
+                    let _ = outbox.send(FromHub::Error { id, error }).await;
+                }
+                FromClient::Request { id, method, params } => {
+                    let answer = session.clone().answer(id, method, params, outbox.clone());
+                    open.insert(id, AbortOnDropHandle::new(tokio::spawn(answer)));
+                }
+            }
+        }
+    };
+    tokio::select! { () = write => {}, () = read => {} }
+    session.hub.detach(&session.client);
+}
+
+impl Session {
+    async fn answer(self, id: u64, method: String, params: Value, outbox: mpsc::Sender<FromHub>) {
+        let message = match self.route(&method, params, Updates::new(id, outbox.clone())).await {
+            Ok(value) => FromHub::Reply { id, value },
+            Err(error) => FromHub::Error { id, error },
+        };
+        let _ = outbox.send(message).await;
+    }
+
+    async fn route(&self, method: &str, params: Value, updates: Updates) -> Result<Value> {
+        if settings::METHODS.contains(&method) {
+            return settings::route(self, method, params, updates).await;
+        }
+        if method != servers::StopHub::METHOD {
+            self.hub.attach(&self.client);
+        }
+        servers::route(self, method, params, updates).await
+    }
+}

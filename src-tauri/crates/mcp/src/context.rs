@@ -1,0 +1,118 @@
+//! What a connection is given by whoever supervises it.
+
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
+
+use patchbay_api::state::Action;
+use patchbay_config::{Launch, Settings, variables, variables::Placeholder};
+use tokio::sync::watch;
+use tokio_util::task::TaskTracker;
+
+use crate::{Environment, Fault, Guard, Log, keychain::Keychain, now_ms, oauth::SignIns};
+
+#[derive(Clone)]
+pub struct Context {
+    pub name: String,
+    /// As it is in the file, with its placeholders.
+    pub launch: Launch,
+    pub project: PathBuf,
+    pub environment: Arc<Environment>,
+    pub settings: Arc<Settings>,
+    pub sign_ins: Arc<SignIns>,
+    pub guard: Arc<Guard>,
+    pub log: Log,
+    pub rate_limit: RateLimit,
+    /// Holds what must finish after its connection is dropped: a process ending, a token being saved.
+    pub cleanup: TaskTracker,
+}
+
+impl Context {
+    pub(crate) fn keychain(&self) -> Keychain {
+        Keychain::new(&self.environment)
+    }
+
+    /// The launch with its placeholders filled in. From here on the log masks its secrets.
+    pub(crate) async fn expanded_launch(&self) -> Result<Launch, Fault> {
+        let values = self.look_up(self.launch.placeholders()).await?;
+        let launch = self.launch.expanded(|placeholder| values.get(placeholder).cloned()).map_err(unset)?;
+        self.log.learn_secrets(|secrets| secrets.learn_launch(&launch));
+        Ok(launch)
+    }
+
+    pub(crate) async fn expand(&self, text: &str) -> Result<String, Fault> {
+        let values = self.look_up(variables::placeholders(text).collect()).await?;
+        variables::expand(text, &|placeholder| values.get(placeholder).cloned()).map_err(unset)
+    }
+
+    async fn look_up(&self, placeholders: Vec<Placeholder>) -> Result<BTreeMap<Placeholder, String>, Fault> {
+        let mut values = BTreeMap::new();
+        for placeholder in placeholders {
+            let (name, value) = match &placeholder {
+                Placeholder::Variable(name) => (name.as_str(), self.environment.value_of(&placeholder)),
+                Placeholder::Secret(name) => ("secret", self.keychain().secret(name).await.map_err(no_keychain)?),
+            };
+            if let Some(value) = value {
+                self.log.learn_secrets(|secrets| secrets.learn(name, &value));
+                values.insert(placeholder, value);
+            }
+        }
+        Ok(values)
+    }
+
+    /// A fault that is safe to show.
+    pub(crate) fn cleaned(&self, fault: Fault) -> Fault {
+        fault.cleaned(|text| self.log.clean(text))
+    }
+}
+
+fn unset(placeholder: Placeholder) -> Fault {
+    match placeholder {
+        Placeholder::Variable(name) => Fault::lasting(
+            format!("{name} is not set"),
+            format!("The variable {name} is not set"),
+            format!("Export it in your shell's profile and reconnect, or give it a default: ${{{name}:-value}}."),
+        ),
+        Placeholder::Secret(name) => Fault::lasting(
+            format!("secret {name} is missing"),
+            format!("The keychain holds no secret named “{name}”"),
+            format!("Store it with `patchbay secret set {name}`."),
+        ),
+    }
+}
+
+pub(crate) fn no_keychain(error: patchbay_api::Error) -> Fault {
+    Fault::lasting("keychain unavailable", "The keychain cannot be read", error.message).fixed_by(Action::Reconnect)
+}
+
+/// Until when a server has asked to be left alone. All of its connections share one.
+#[derive(Clone, Default)]
+pub struct RateLimit(watch::Sender<u64>);
+
+impl RateLimit {
+    /// In milliseconds since the Unix epoch, while the limit holds.
+    pub fn until(&self) -> Option<u64> {
+        Some(*self.0.borrow()).filter(|until| *until > now_ms())
+    }
+
+    pub(crate) fn remaining(&self) -> Duration {
+        Duration::from_millis(self.0.borrow().saturating_sub(now_ms()))
+    }
+
+    pub(crate) fn extend(&self, wait: Duration) {
+        self.0.send_modify(|until| *until = (*until).max(now_ms() + wait.as_millis() as u64));
+    }
+
+    /// Resolves when a limit begins, grows or runs out.
+    pub async fn changed(&self) {
+        let (mut changes, remaining) = (self.0.subscribe(), self.remaining());
+        tokio::select! {
+            _ = changes.changed() => {}
+            () = tokio::time::sleep(remaining + Duration::from_millis(1)), if !remaining.is_zero() => {}
+        }
+    }
+
+    /// Resolves once the limit is known to last longer than `wait` from now.
+    pub(crate) async fn outlasts(&self, wait: Duration) {
+        let deadline = now_ms() + wait.as_millis() as u64;
+        let _ = self.0.subscribe().wait_for(|until| *until > deadline).await;
+    }
+}

@@ -1,0 +1,81 @@
+//! Why a connection failed or ended, worded for the user.
+
+use patchbay_api::{
+    Error, ErrorCode,
+    state::{Action, Failure},
+    text::one_line,
+};
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{}", failure.reason)]
+pub struct Fault {
+    pub outlook: Outlook,
+    /// A few words for a list row.
+    pub brief: String,
+    pub failure: Box<Failure>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    /// Trying again will not help until the user changes something.
+    Lasting,
+    /// The network or the server may be better later.
+    Passing,
+    NeedsSignIn,
+}
+
+impl Fault {
+    /// A fault that an edit of the entry is most likely to mend.
+    pub fn lasting(brief: impl Into<String>, reason: impl Into<String>, advice: impl Into<String>) -> Self {
+        let failure = Failure { reason: reason.into(), advice: advice.into(), evidence: Vec::new(), fix: Action::Edit };
+        Self { outlook: Outlook::Lasting, brief: brief.into(), failure: Box::new(failure) }
+    }
+
+    pub(crate) fn passing(brief: impl Into<String>, reason: impl Into<String>, advice: impl Into<String>) -> Self {
+        Self { outlook: Outlook::Passing, ..Self::lasting(brief, reason, advice).fixed_by(Action::Reconnect) }
+    }
+
+    pub(crate) fn needs_sign_in(reason: impl Into<String>) -> Self {
+        let fault = Self::lasting("Sign-in needed", reason, "Sign in to use its tools.");
+        Self { outlook: Outlook::NeedsSignIn, ..fault.fixed_by(Action::Authenticate) }
+    }
+
+    pub fn fixed_by(mut self, action: Action) -> Self {
+        self.failure.fix = action;
+        self
+    }
+
+    pub fn with_evidence(mut self, evidence: Vec<String>) -> Self {
+        self.failure.evidence = evidence;
+        self
+    }
+
+    /// The fault with each of its texts passed through `clean`, as any may quote the server.
+    pub(crate) fn cleaned(mut self, clean: impl Fn(&str) -> String) -> Self {
+        self.brief = one_line(&clean(&self.brief), 80);
+        self.failure.reason = one_line(&clean(&self.failure.reason), 400);
+        self.failure.advice = clean(&self.failure.advice);
+        self.failure.evidence.iter_mut().for_each(|line| *line = clean(line));
+        self
+    }
+
+    /// The fault as the answer to a request for the server `name`.
+    pub fn to_error(&self, name: &str) -> Error {
+        if self.outlook != Outlook::NeedsSignIn {
+            return Error::failed(self.failure.to_string());
+        }
+        let command = format!("patchbay login {}", shell_words::quote(name));
+        Error::new(ErrorCode::NeedsSignIn, format!("{}. Sign in from the window, or run `{command}`.", self))
+    }
+}
+
+/// The innermost cause, which is the one that names what happened.
+pub(crate) fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
+    causes(error).last().unwrap_or(error).to_string()
+}
+
+pub(crate) fn causes<'a>(
+    error: &'a (dyn std::error::Error + 'static),
+) -> impl Iterator<Item = &'a (dyn std::error::Error + 'static)> {
+    std::iter::successors(Some(error), |error| error.source())
+}

@@ -1,0 +1,19 @@
+//! A server's whole process tree, which must end with the server and with the hub.
+
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod platform;
+
+pub use platform::{Guard, Tree, run_guard};
+
+type Pipes = (ChildStdin, ChildStdout, ChildStderr);
+
+fn pipes(
+    stdin: Option<ChildStdin>,
+    stdout: Option<ChildStdout>,
+    stderr: Option<ChildStderr>,
+) -> std::io::Result<Pipes> {
+    (|| Some((stdin?, stdout?, stderr?)))().ok_or_else(|| std::io::ErrorKind::BrokenPipe.into())
+}

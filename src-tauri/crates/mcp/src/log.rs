@@ -1,0 +1,78 @@
+//! A server's recent output, and what Patchbay did with the server.
+
+use std::collections::VecDeque;
+
+use patchbay_api::{
+    state::{LogLine, LogOrigin},
+    text::printable,
+};
+use patchbay_config::secrets::Redactor;
+use tokio::sync::watch;
+
+const KEPT_LINES: usize = 1_000;
+const SHOWN_CHARS: usize = 2_000;
+/// More than is shown, so that a secret is still whole when it is masked.
+pub(crate) const KEPT_BYTES: usize = 8_192;
+const EVIDENCE_LINES: usize = 12;
+
+/// Lines are cleaned when they are read rather than when they arrive, so a flood costs little.
+#[derive(Clone, Default)]
+pub struct Log(watch::Sender<Content>);
+
+#[derive(Default)]
+struct Content {
+    lines: VecDeque<LogLine>,
+    redactor: Redactor,
+}
+
+impl Log {
+    pub fn note(&self, text: impl AsRef<str>) {
+        self.add(LogOrigin::Patchbay, text.as_ref());
+    }
+
+    pub(crate) fn add(&self, origin: LogOrigin, text: &str) {
+        let text = text[..text.floor_char_boundary(KEPT_BYTES)].trim_end().to_owned();
+        self.0.send_modify(|Content { lines, .. }| {
+            let number = lines.back().map_or(0, |last| last.number) + 1;
+            if lines.len() == KEPT_LINES {
+                lines.pop_front();
+            }
+            lines.push_back(LogLine { number, at: crate::now_ms(), origin, text });
+        });
+    }
+
+    pub(crate) fn learn_secrets(&self, learn: impl FnOnce(&mut Redactor)) {
+        self.0.send_if_modified(|content| {
+            learn(&mut content.redactor);
+            false
+        });
+    }
+
+    /// `text` without control codes or this server's secrets.
+    pub fn clean(&self, text: &str) -> String {
+        self.0.borrow().redactor.redact(&printable(text))
+    }
+
+    pub(crate) fn last_number(&self) -> u64 {
+        self.0.borrow().lines.back().map_or(0, |last| last.number)
+    }
+
+    pub fn lines_after(&self, number: u64) -> Vec<LogLine> {
+        let mut lines = Vec::from_iter(self.0.borrow().lines.iter().filter(|line| line.number > number).cloned());
+        lines.iter_mut().for_each(|line| line.text = self.clean(&line.text).chars().take(SHOWN_CHARS).collect());
+        lines
+    }
+
+    pub async fn wait_for_line_after(&self, number: u64) {
+        let _ = self.0.subscribe().wait_for(|log| log.lines.back().is_some_and(|last| last.number > number)).await;
+    }
+
+    /// The server's last words since line `number`, less the frames of a stack trace.
+    pub(crate) fn evidence_after(&self, number: u64) -> Vec<String> {
+        let is_telling = |line: &LogLine| {
+            line.origin != LogOrigin::Patchbay && !line.text.is_empty() && !line.text.starts_with("    at ")
+        };
+        let lines = Vec::from_iter(self.lines_after(number).into_iter().filter(is_telling).map(|line| line.text));
+        lines[lines.len().saturating_sub(EVIDENCE_LINES)..].to_vec()
+    }
+}

@@ -1,0 +1,149 @@
+//! Streamable HTTP. rmcp runs the transport; this gives it requests that go through the
+//! [`Endpoint`], and reads the answers of servers that bend the rules.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header::ACCEPT};
+use rmcp::{
+    ErrorData,
+    model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage},
+    transport::{
+        StreamableHttpClientTransport,
+        common::client_side_sse::ExponentialBackoff,
+        streamable_http_client::{
+            StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError, StreamableHttpPostResponse,
+        },
+    },
+};
+use serde_json::Value;
+
+use super::{
+    Endpoint,
+    body::{self, Events},
+    endpoint::{refusal, refusal_with_body},
+};
+use crate::{Fault, MAX_MESSAGE_BYTES};
+
+const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
+pub const JSON_OR_EVENTS: &str = "application/json, text/event-stream";
+/// rmcp's default of 16 would let a few slow calls hold up the rest.
+const CALLS_AT_ONCE: usize = 256;
+
+type Headers = HashMap<HeaderName, HeaderValue>;
+type Outcome<T> = Result<T, StreamableHttpError<Fault>>;
+
+pub fn transport(endpoint: &Arc<Endpoint>) -> StreamableHttpClientTransport<Requests> {
+    let mut backoff = ExponentialBackoff::default();
+    backoff.max_delay = Some(Duration::from_secs(30));
+    // rmcp only logs this address, and the real one may be a secret.
+    let mut config = StreamableHttpClientTransportConfig::with_uri("server").max_concurrent_requests(CALLS_AT_ONCE);
+    config.retry_config = Arc::new(backoff);
+    StreamableHttpClientTransport::with_client(Requests(endpoint.clone()), config)
+}
+
+#[derive(Clone)]
+pub struct Requests(Arc<Endpoint>);
+
+impl Requests {
+    async fn send(
+        &self,
+        method: Method,
+        session: Option<&str>,
+        headers: Headers,
+        message: Option<&ClientJsonRpcMessage>,
+    ) -> Outcome<reqwest::Response> {
+        let mut headers = HeaderMap::from_iter(headers);
+        headers.insert(ACCEPT, HeaderValue::from_static(JSON_OR_EVENTS));
+        headers.extend(session.and_then(|session| Some((SESSION, session.parse::<HeaderValue>().ok()?))));
+        let finish = |request: reqwest::RequestBuilder| match message {
+            Some(message) => request.headers(headers.clone()).json(message),
+            None => request.headers(headers.clone()),
+        };
+        self.0.send(method, &self.0.url, finish).await.map_err(StreamableHttpError::Client)
+    }
+}
+
+impl StreamableHttpClient for Requests {
+    type Error = Fault;
+
+    async fn post_message(
+        &self,
+        _: Arc<str>,
+        message: ClientJsonRpcMessage,
+        session: Option<Arc<str>>,
+        _: Option<String>,
+        headers: Headers,
+    ) -> Outcome<StreamableHttpPostResponse> {
+        let request = if let ClientJsonRpcMessage::Request(request) = &message { Some(request) } else { None };
+        if request.is_some_and(|request| matches!(request.request, ClientRequest::InitializeRequest(_))) {
+            self.0.note_initialize();
+        }
+        let response = self.send(Method::POST, session.as_deref(), headers, Some(&message)).await?;
+        let status = response.status();
+        let new_session = response.headers().get(SESSION).and_then(|id| id.to_str().ok()).map(str::to_owned);
+        let request = match request {
+            _ if status.is_redirection() => return Err(StreamableHttpError::Client(refusal(response).await)),
+            Some(request) if status != StatusCode::ACCEPTED => request,
+            // A server that refuses a notification may still answer requests.
+            _ => return Ok(StreamableHttpPostResponse::Accepted),
+        };
+        if status.is_success() && body::is_event_stream(&response) {
+            return Ok(StreamableHttpPostResponse::Sse(body::events(response), new_session));
+        }
+
+        let body = body::read_bounded(response, MAX_MESSAGE_BYTES).await.map_err(StreamableHttpError::Client)?;
+        if session.is_some() && has_forgotten_session(status, &body) {
+            return Err(StreamableHttpError::SessionExpired);
+        }
+        let is_probe = matches!(request.request, ClientRequest::DiscoverRequest(_));
+        // An error that is about the request as a whole often comes without its id.
+        let error = serde_json::from_slice::<Value>(&body)
+            .ok()
+            .and_then(|mut it| serde_json::from_value(it.get_mut("error")?.take()).ok());
+        let reply = match (error, serde_json::from_slice(&body)) {
+            (Some(error), _) => ServerJsonRpcMessage::error(error, Some(request.id.clone())),
+            (_, Ok(reply)) if status.is_success() => reply,
+            _ if is_probe && status.is_client_error() => ServerJsonRpcMessage::error(
+                ErrorData::invalid_request(status.to_string(), None),
+                Some(request.id.clone()),
+            ),
+            _ if status.is_success() => return Err(StreamableHttpError::Client(not_mcp())),
+            _ => return Err(StreamableHttpError::Client(refusal_with_body(status, &body))),
+        };
+        Ok(StreamableHttpPostResponse::Json(reply, new_session))
+    }
+
+    async fn get_stream(
+        &self,
+        _: Arc<str>,
+        session: Option<Arc<str>>,
+        last_event: Option<String>,
+        _: Option<String>,
+        mut headers: Headers,
+    ) -> Outcome<Events> {
+        headers.extend(last_event.and_then(|id| Some((HeaderName::from_static("last-event-id"), id.parse().ok()?))));
+        let response = self.send(Method::GET, session.as_deref(), headers, None).await?;
+        match response.status() {
+            status if status.is_success() && body::is_event_stream(&response) => Ok(body::events(response)),
+            status if status.is_server_error() => Err(StreamableHttpError::Client(refusal(response).await)),
+            // The stream is optional, and servers decline it in many ways.
+            _ => Err(StreamableHttpError::ServerDoesNotSupportSse),
+        }
+    }
+
+    async fn delete_session(&self, _: Arc<str>, session: Arc<str>, _: Option<String>, headers: Headers) -> Outcome<()> {
+        self.send(Method::DELETE, Some(&session), headers, None).await.map(drop)
+    }
+}
+
+/// The specification says 404. Servers built on the TypeScript SDK's example say 400, in these words.
+fn has_forgotten_session(status: StatusCode, body: &[u8]) -> bool {
+    let says = |words: &str| String::from_utf8_lossy(body).to_lowercase().contains(words);
+    status == StatusCode::NOT_FOUND
+        || (status == StatusCode::BAD_REQUEST && (says("no valid session") || says("server not initialized")))
+}
+
+pub fn not_mcp() -> Fault {
+    let advice = "Check the URL: it may be a web page. Most MCP addresses end in /mcp or /sse.";
+    Fault::lasting("not an MCP server", "The server's answer is not an MCP message", advice)
+}
