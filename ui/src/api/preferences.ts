@@ -1,4 +1,4 @@
-import { useSyncExternalStore } from "react";
+import { useCallback, useSyncExternalStore } from "react";
 import { savePreference } from "./shell";
 
 declare global {
@@ -24,5 +24,6 @@ export function setPreference(key: string, value: string): void {
 /** Like `useState`, but shared by all who use the key and kept between launches. */
 export function usePreference(key: string, fallback = ""): [string, (value: string) => void] {
   const value = useSyncExternalStore(subscribe, () => window.savedPreferences[key]);
-  return [typeof value === "string" ? value : fallback, (next) => setPreference(key, next)];
+  const set = useCallback((next: string) => setPreference(key, next), [key]);
+  return [typeof value === "string" ? value : fallback, set];
 }

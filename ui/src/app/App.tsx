@@ -53,7 +53,7 @@ export function App() {
       <main aria-label={view.label} data-stale={hubError && hasState}>
         {hubError && hasState && (
           <Banner tone="warning" title="Reconnecting to Patchbay’s hub">
-            What you see may be out of date. Your servers start again as soon as it is back.
+            {hubError.message} Your servers start again as soon as it is back.
           </Banner>
         )}
         {hasState ? (

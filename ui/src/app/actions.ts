@@ -7,7 +7,7 @@ export type Action = {
   label: string;
   /** Values of `KeyboardEvent.key`, or "Space". "Mod+" is Command on macOS and Ctrl elsewhere. */
   keys: readonly string[];
-  /** The key has a meaning on other controls, so the action counts only in a list and its search field. */
+  /** Keys such as Space and the arrows work other controls too, so they count only in a list and its search field. */
   inList?: true;
 };
 
@@ -58,7 +58,7 @@ function applies(action: Action, event: KeyboardEvent): boolean {
   if (!action.keys.includes(key) || event.isComposing || event.defaultPrevented) return false;
   if (document.querySelector("[role=dialog], [role=menu]")) return false;
   if (target.matches("input, textarea, select") && !PASSES_FIELDS.test(key)) return false;
-  return !action.inList || target.matches("body, [data-row], [data-search]");
+  return !action.inList || key.length === 1 || target.matches("body, [data-row], [data-search]");
 }
 
 /** Gives actions their effect while the caller is mounted. */

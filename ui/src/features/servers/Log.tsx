@@ -1,21 +1,35 @@
 import { ScrollText } from "lucide-react";
 import { memo, useLayoutEffect, useRef, useState } from "react";
-import type { LogLine } from "../../api/generated";
+import type { HubError, LogLine } from "../../api/generated";
 import { useWatch } from "../../api/hooks";
 import { CopyButton } from "../../components/Button";
 import { Empty, Loading } from "../../components/Empty";
 
 const MOST_LINES = 1000;
+/** Drawing every batch of a flood would take longer than the batches take to arrive. */
+const REDRAW_PAUSE_MS = 400;
 /** How near its end, in pixels, the log must be scrolled to follow new lines. */
 const FOLLOW_WITHIN = 24;
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
-export function Log({ name }: { name: string }) {
+function useLog(name: string): { lines?: LogLine[]; error?: HubError } {
   const [lines, setLines] = useState<LogLine[]>();
-  const error = useWatch("WatchLog", { name }, (batch, isFirst) =>
-    setLines((lines = []) => (isFirst ? batch : [...lines, ...batch]).slice(-MOST_LINES)),
-  );
+  const latest = useRef<LogLine[]>([]);
+  const redraw = useRef<number>(undefined);
+  const error = useWatch("WatchLog", { name }, (batch, isFirst) => {
+    latest.current = (isFirst ? batch : [...latest.current, ...batch]).slice(-MOST_LINES);
+    if (isFirst) return setLines(latest.current);
+    redraw.current ??= setTimeout(() => {
+      redraw.current = undefined;
+      setLines(latest.current);
+    }, REDRAW_PAUSE_MS);
+  });
+  return { lines, error };
+}
+
+export function Log({ name }: { name: string }) {
+  const { lines, error } = useLog(name);
   const pane = useRef<HTMLDivElement>(null);
   const follows = useRef(true);
   useLayoutEffect(() => {

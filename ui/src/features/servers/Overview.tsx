@@ -1,3 +1,4 @@
+import { ChevronRight } from "lucide-react";
 import type { Action, Failure, Server } from "../../api/generated";
 import { useHubState } from "../../api/hooks";
 import { Button } from "../../components/Button";
@@ -25,14 +26,14 @@ export function Overview({ server, run }: Props) {
           </div>
         ))}
       </dl>
-      {server.options.length > 0 && (
-        <section>
-          <h2>Options</h2>
-          {server.options.map((option) => (
-            <SettingRow key={option.key} setting={option} />
-          ))}
-        </section>
-      )}
+      {[...new Set(server.options.map(({ group }) => group))].map((group) => (
+        <details key={group} className="options">
+          <summary>
+            <ChevronRight /> {group} options
+          </summary>
+          {server.options.map((option) => option.group === group && <SettingRow key={option.key} setting={option} />)}
+        </details>
+      ))}
     </div>
   );
 }

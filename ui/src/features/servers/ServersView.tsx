@@ -110,13 +110,7 @@ export function ServersView() {
             </div>
             <List label="Servers" ids={shown.map(({ name }) => name)} selected={selected?.name} onSelect={choose}>
               {shown.map((server) => (
-                <ServerRow
-                  key={server.name}
-                  server={server}
-                  selected={server === selected}
-                  onSelect={() => choose(server.name)}
-                  run={(action) => run(server, action)}
-                />
+                <ServerRow key={server.name} server={server} selected={server === selected} onSelect={choose} />
               ))}
             </List>
             {!selected && <div className="grow" />}

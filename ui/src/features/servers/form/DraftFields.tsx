@@ -1,4 +1,5 @@
 import type { Draft, HubError, Transport } from "../../../api/generated";
+import { Button } from "../../../components/Button";
 import { Segmented, TextField } from "../../../components/Field";
 import { Arguments, Pairs } from "./Rows";
 
@@ -13,10 +14,11 @@ type Props = {
   draft: Draft;
   error: HubError | undefined;
   onChange: (changes: Partial<Draft>) => void;
+  onSplitCommand: () => void;
   onMoveToKeychain: (field: "env" | "headers", row: number) => void;
 };
 
-export function DraftFields({ draft, error, onChange, onMoveToKeychain }: Props) {
+export function DraftFields({ draft, error, onChange, onSplitCommand, onMoveToKeychain }: Props) {
   const errorIn = (field: keyof Draft) => (error?.field === field ? error.message : undefined);
   const text = (field: "name" | "command" | "url") => ({
     name: field,
@@ -27,11 +29,13 @@ export function DraftFields({ draft, error, onChange, onMoveToKeychain }: Props)
   const pairs = (field: "env" | "headers") => ({
     pairs: draft[field],
     error: errorIn(field),
-    // A secret is named after its server, so that two servers' keys cannot replace each other.
-    canMove: draft.name.trim() !== "",
     onChange: (pairs: Draft["env"]) => onChange({ [field]: pairs }),
     onMove: (row: number) => onMoveToKeychain(field, row),
   });
+  // A path may hold spaces, so only the user can say that these separate arguments.
+  const splitButton = /\S\s+\S/.test(draft.command) && draft.args.length === 0 && (
+    <Button onClick={onSplitCommand}>Split into arguments</Button>
+  );
 
   return (
     <>
@@ -49,7 +53,7 @@ export function DraftFields({ draft, error, onChange, onMoveToKeychain }: Props)
       </div>
       {draft.transport === "stdio" ? (
         <>
-          <TextField label="Command" className="code" placeholder="npx" {...text("command")} />
+          <TextField label="Command" className="code" placeholder="npx" button={splitButton} {...text("command")} />
           <Arguments args={draft.args} error={errorIn("args")} onChange={(args) => onChange({ args })} />
           <Pairs label="Environment" noun="variable" {...pairs("env")} />
         </>

@@ -93,12 +93,11 @@ type PairsProps = {
   noun: string;
   pairs: Pair[];
   error: string | undefined;
-  canMove: boolean;
   onChange: (pairs: Pair[]) => void;
   onMove: (row: number) => void;
 };
 
-export function Pairs({ label, noun, pairs, error, canMove, onChange, onMove }: PairsProps) {
+export function Pairs({ label, noun, pairs, error, onChange, onMove }: PairsProps) {
   const note = (
     <>
       <FieldError message={error} />
@@ -130,7 +129,7 @@ export function Pairs({ label, noun, pairs, error, canMove, onChange, onMove }: 
           <IconButton
             icon={KeyRound}
             label={`Move ${key || "the value"} to the keychain`}
-            disabled={!canMove || !key || !value || value.includes("${")}
+            disabled={!key || !value || value.includes("${")}
             onClick={() => onMove(index)}
           />
         </>

@@ -7,7 +7,7 @@ import { Button } from "../../../components/Button";
 import { Dialog } from "../../../components/Dialog";
 import { Notice } from "../../../components/Notice";
 import { DraftFields, fieldsOf } from "./DraftFields";
-import { blank, swapUnchanged, withoutBlankPairs } from "./draft";
+import { blank, newSecretName, swapUnchanged, withoutBlankPairs } from "./draft";
 import { PasteBox, PastedServers } from "./Paste";
 
 type Props = {
@@ -49,6 +49,11 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
     form.current?.querySelector<HTMLElement>("[name=name]")?.focus();
   }
 
+  async function splitCommand() {
+    const [read = blank] = await ask("ReadPasted", { text: draft.command });
+    change((draft) => ({ ...read, name: draft.name || read.name, env: [...read.env, ...draft.env] }));
+  }
+
   async function toggleSecrets(masked: Draft) {
     const plain = revealed ?? (await ask("GetDraft", { name: masked.name, show_secrets: true }));
     change((draft) => (revealed ? swapUnchanged(draft, plain, masked) : swapUnchanged(draft, masked, plain)));
@@ -61,8 +66,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
       plain = swapUnchanged(draft, editing, await ask("GetDraft", { name: editing.name, show_secrets: true }));
     }
     const [key = "", value = ""] = plain[field][row] ?? [];
-    const name = `${draft.name}_${key}`.replace(/[^\p{L}\p{N}]+/gu, "_");
-    const placeholder = await ask("SetSecret", { name, value });
+    const placeholder = await ask("SetSecret", { name: newSecretName(draft.name, key), value });
     change((draft) => ({
       ...draft,
       [field]: draft[field].map((pair) => (pair[0] === key ? [key, placeholder] : pair)),
@@ -95,7 +99,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
       description={editing ? "Jan sees the change too." : "It stays off until you switch it on."}
       onClose={onClose}
     >
-      <form ref={form} onSubmit={save} onKeyDown={moveBetweenFields}>
+      <form ref={form} onSubmit={save} onKeyDownCapture={moveBetweenFields}>
         <div className="dialog-body">
           {!editing && <PasteBox onRead={fill} />}
           {drafts.length > 1 && <PastedServers drafts={drafts} index={index} onChange={show} />}
@@ -103,6 +107,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
             draft={draft}
             error={error}
             onChange={(changes) => change((draft) => ({ ...draft, ...changes }))}
+            onSplitCommand={() => splitCommand().catch((error: HubError) => setError({ ...error, field: "command" }))}
             onMoveToKeychain={(field, row) =>
               moveToKeychain(field, row).catch((error: HubError) => setError({ ...error, field }))
             }
@@ -141,5 +146,7 @@ function moveBetweenFields(event: KeyboardEvent<HTMLFormElement>): void {
   const at = fields.indexOf(event.target as HTMLInputElement);
   if (!step || at < 0 || fields[at]?.value.includes("\n")) return;
   event.preventDefault();
+  // The transport's buttons would take the key for a change of transport.
+  event.stopPropagation();
   fields[at + step]?.focus();
 }

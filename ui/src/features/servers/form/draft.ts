@@ -10,6 +10,12 @@ export function withoutBlankPairs(draft: Draft): Draft {
   return { ...draft, env: filled(draft.env), headers: filled(draft.headers) };
 }
 
+/** Ends in random digits, so that it replaces no secret that a saved entry reads, even if the form is cancelled. */
+export function newSecretName(server: string, key: string): string {
+  const words = `${server} ${key}`.slice(-80).match(/[\w-]+/g) ?? [];
+  return [...words, crypto.randomUUID().slice(0, 6)].join(".");
+}
+
 /**
  * Shows or hides secrets. `from` and `to` are the saved entry in its masked and plain forms; each
  * value that the user has not changed takes its other form.
