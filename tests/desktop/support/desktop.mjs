@@ -45,10 +45,10 @@ export class Desktop extends Home {
     return desktop;
   }
 
-  /** Starts `patchbay-desktop` under WebDriver, and resolves once its window is on screen. */
+  /** Starts `patchbay-desktop` under WebDriver, and resolves once its window takes keys. */
   async openWindow(args = []) {
     const window = await Window.open(this, patchbayDesktop, args);
-    await this.untilWindows(1);
+    await eventually("the window to have the keyboard", () => window.evaluate(() => document.hasFocus()));
     return window;
   }
 

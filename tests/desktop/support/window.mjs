@@ -1,8 +1,9 @@
 import { once } from "node:events";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname } from "node:path";
 import { bounded, eventually } from "../../support/wait.mjs";
+import { childrenOf } from "./processes.mjs";
 
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
 
@@ -12,11 +13,6 @@ async function freePort() {
   const { port } = server.address();
   await once(server.close(), "close");
   return port;
-}
-
-/** Those that its main thread started. */
-export function childrenOf(pid) {
-  return readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number);
 }
 
 /** Runs in the page: the control that a screen reader would call `name`, in the topmost layer. */
@@ -31,6 +27,7 @@ function findControl(name) {
 export class Window {
   #desktop;
   #address;
+  #driver;
 
   static async open(desktop, binary, args) {
     const window = new Window();
@@ -42,11 +39,12 @@ export class Window {
     await eventually("WebKitWebDriver", () => window.#send("/status"));
     const capabilities = { alwaysMatch: { "webkitgtk:browserOptions": { binary, args } } };
     window.#address += `/session/${(await window.#send("/session", { capabilities })).sessionId}`;
-    [window.pid] = childrenOf(driver.pid);
+    window.#driver = driver.pid;
+    window.pid = childrenOf(driver.pid)[0].pid;
     // Left running, the app would start another hub when the test stops this one.
     desktop.onEnd(async () => {
-      if (childrenOf(driver.pid).includes(window.pid)) process.kill(window.pid, "SIGKILL");
-      await eventually("the app to end", () => !childrenOf(driver.pid).includes(window.pid));
+      for (const { pid } of childrenOf(driver.pid)) process.kill(pid, "SIGKILL");
+      await window.untilEnded();
     });
     await window.until("nav");
     return window;
@@ -60,9 +58,11 @@ export class Window {
   /** The text of each element that matches a CSS selector, or its value if it is a field. */
   texts(selector) {
     const read = (selector) =>
-      [...document.querySelectorAll(selector)].map((element) =>
-        element.matches("input, textarea, select") ? element.value : element.innerText.replace(/\s+/g, " ").trim(),
-      );
+      [...document.querySelectorAll(selector)].map((element) => {
+        if (element.matches("input, textarea, select")) return element.value;
+        // biome-ignore lint/performance/useDomNodeTextContent: tests read the text as it is drawn.
+        return element.innerText.replace(/\s+/g, " ").trim();
+      });
     return this.evaluate(read, selector);
   }
 
@@ -83,6 +83,10 @@ export class Window {
     );
   }
 
+  untilEnded() {
+    return eventually("the app to end", () => childrenOf(this.#driver).length === 0);
+  }
+
   /** Clicks the control with this accessible name, once there is one. */
   click(name) {
     return this.#clickFound(name, findControl, name);
@@ -90,7 +94,8 @@ export class Window {
 
   /** Clicks the first match of a CSS selector whose text includes `text`. */
   clickOn(selector, text = "") {
-    const find = (selector, text) => [...document.querySelectorAll(selector)].find((it) => it.innerText.includes(text));
+    const find = (selector, text) =>
+      [...document.querySelectorAll(selector)].find((it) => it.textContent.includes(text));
     return this.#clickFound(`${selector} with “${text}”`, find, selector, text);
   }
 

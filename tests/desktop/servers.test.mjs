@@ -1,0 +1,141 @@
+import assert from "node:assert/strict";
+import test from "node:test";
+import { fileURLToPath } from "node:url";
+import { referenceServer } from "../support/home.mjs";
+import { Desktop } from "./support/desktop.mjs";
+
+const off = { command: "true", args: [], active: false };
+
+test("the three reference servers are added, switched on and read", async (t) => {
+  const desktop = await Desktop.start(t);
+  const window = await desktop.openWindow();
+  await window.until(".empty", "No servers yet");
+
+  const servers = [
+    // It has 13 tools for any client, and one more for a client that can answer its questions.
+    { name: "everything", args: [], tools: 14, tool: "echo", reported: "mcp-servers/everything" },
+    { name: "filesystem", args: [desktop.project], tools: 14, tool: "read_file", reported: "secure-filesystem-server" },
+    { name: "memory", args: [], tools: 9, tool: "read_graph", reported: "memory-server" },
+  ];
+  for (const { name, args, tools, tool, reported } of servers) {
+    const entry = referenceServer(name, ...args);
+    await window.click(name === "everything" ? "Add a server" : "Add");
+    await window.fill("Name", name);
+    await window.fill("Command", entry.command);
+    for (const [index, argument] of entry.args.entries()) {
+      await window.click("Add argument");
+      await window.fill(`Argument ${index + 1}`, argument);
+    }
+    await window.click("Add server");
+    await window.until("[data-row][aria-current=true]", `${name} Off`);
+    const saved = desktop.readConfig().mcpServers[name];
+    assert.deepEqual([saved.command, saved.args, saved.active], [entry.command, entry.args, false]);
+
+    await window.click(name);
+    await window.until(".row", `${name} Ready · ${tools} tools`);
+    await window.click("Overview");
+    const facts = await window.until(".facts", reported);
+    assert.match(facts, /Transport stdio .* Defined in ~\/\.local\/share\/Jan\/data\/mcp_config\.json/);
+
+    await window.click(`Tools ${tools}`);
+    await window.until(".tool code", tool);
+    const listed = (await desktop.json(["tools", name])).map((tool) => tool.name);
+    assert.deepEqual(await window.texts(".tool code"), listed);
+  }
+  await window.click("Log");
+  await window.until("[role=log]", "Knowledge Graph MCP Server running on stdio");
+});
+
+test("the keyboard alone moves, toggles, edits, removes and undoes", async (t) => {
+  const desktop = await Desktop.start(t);
+  desktop.writeConfig({ alpha: off, jade: { ...referenceServer("memory"), active: false }, omega: off });
+  const window = await desktop.openWindow();
+  const focusedRow = (text) => window.until("[data-row]:focus", text);
+  await focusedRow("alpha");
+
+  await window.press("End");
+  await focusedRow("omega");
+  await window.press("Up", "space");
+  await focusedRow("jade Ready · 9 tools");
+  await window.press("Return", "t");
+  await window.until(".detail:focus .tool", "read_graph");
+  await window.press("Escape", "space");
+  await focusedRow("jade Off");
+  assert.deepEqual(await window.texts("[role=tab]"), ["Overview", "Log"]);
+
+  // Each of these letters is an action outside a field.
+  await window.press("slash");
+  await window.type("jade");
+  await window.until("[data-search]", "jade");
+  assert.deepEqual(await window.texts("[data-row]"), ["jade Off"]);
+  await window.press("Escape", "Escape", "k");
+  await focusedRow("alpha");
+
+  await window.press("e");
+  await window.until("[name=name]:focus", "alpha");
+  await window.press("End", "j", "k", "Down", "Down");
+  await window.until("[name=command]:focus", "true");
+  await window.press("Return");
+  await focusedRow("alphajk");
+
+  const before = desktop.read(desktop.configPath);
+  await window.press("d");
+  await window.until(".toast", "Removed “alphajk”");
+  assert.deepEqual(Object.keys(desktop.readConfig().mcpServers), ["jade", "omega"]);
+  await focusedRow("jade");
+  await window.press("u");
+  await focusedRow("alphajk");
+  assert.equal(desktop.read(desktop.configPath), before);
+
+  await window.press("a");
+  await window.until("[role=dialog]", "Add a server");
+  await window.press("Escape");
+  await focusedRow("alphajk");
+  await window.press("question");
+  await window.until("[role=dialog]", "Switch on or off Space");
+});
+
+test("a failure shows its cause, its evidence and its fix, and only the actions that apply", async (t) => {
+  const desktop = await Desktop.start(t);
+  desktop.writeConfig({
+    crashing: { command: "sh", args: ["-c", "echo the database is locked >&2; exit 3"], active: true },
+    missing: { command: "no-such-program", args: [], active: true },
+    resting: off,
+  });
+  const window = await desktop.openWindow();
+  await window.until(".notice .evidence", "the database is locked");
+
+  await window.clickOn("[data-row]", "missing");
+  await window.until(".notice strong", "no-such-program");
+  await window.clickOn(".notice button", "Edit configuration");
+  await window.until("[name=command]", "no-such-program");
+  await window.click("Cancel");
+
+  await window.clickOn("[data-row]", "resting");
+  await window.until("h1", "resting");
+  assert.deepEqual(await window.texts(".detail-header button"), ["Enable", "Edit", ""]);
+  await window.click("More actions");
+  await window.until("[role=menu]");
+  assert.deepEqual(await window.texts("[role=menuitem]"), ["Remove server"]);
+});
+
+test("markup from a server or the file stays text", async (t) => {
+  const markup = "<img src=x onerror=alert(1)><b>bold</b>";
+  const script = fileURLToPath(new URL("support/markup-server.mjs", import.meta.url));
+  const desktop = await Desktop.start(t);
+  desktop.writeConfig({ [markup]: { command: process.execPath, args: [script, markup], active: true } });
+  const window = await desktop.openWindow();
+  async function showsAsText(selector) {
+    await window.until(selector, markup);
+    assert.deepEqual(await window.texts("main :is(img, b)"), []);
+  }
+
+  await window.until(".row", "Ready · 1 tool");
+  await showsAsText("h1");
+  await showsAsText(".facts dd:not(.code)");
+  await window.click("Tools 1");
+  await window.clickOn(".tool summary");
+  await showsAsText(".tool-body dd");
+  await window.click("Log");
+  await showsAsText("[role=log] [data-origin=stderr]");
+});
