@@ -14,6 +14,7 @@ mod local;
 mod log;
 pub mod oauth;
 mod remote;
+pub mod serve;
 
 pub use connection::{Connection, ToolCall};
 pub use context::{Context, RateLimit};

@@ -18,7 +18,7 @@ use super::{
     ledger::{Client, Notes, Record},
     provider::{self, Provider, url_digest},
 };
-use crate::{Context, Fault, context::no_keychain};
+use crate::{Context, Fault, Outlook, context::no_keychain};
 
 const MARGIN_SECONDS: u64 = 60;
 /// After a failure, so that waiting requests share it and a provider that is down is not hammered.
@@ -37,7 +37,7 @@ pub struct Tokens {
 pub struct Refreshing {
     /// A refresh token that the provider refused. Sending it again could revoke a newer one.
     refused: Option<String>,
-    failure: Option<(Instant, Fault)>,
+    outage: Option<(Instant, Fault)>,
     /// A token that lives under a minute would otherwise be refreshed for every request.
     short_lived: Option<(String, Instant)>,
 }
@@ -139,12 +139,13 @@ impl Tokens {
         {
             return Ok(());
         }
-        if let Some((_, fault)) = last.failure.as_ref().filter(|(at, _)| at.elapsed() < RETRY_PAUSE) {
+        if let Some((_, fault)) = last.outage.as_ref().filter(|(at, _)| at.elapsed() < RETRY_PAUSE) {
             return Err(fault.clone());
         }
 
         let outcome = self.ask_provider(&record, &notes).await;
-        last.failure = outcome.as_ref().err().map(|fault| (Instant::now(), fault.clone()));
+        let outage = outcome.as_ref().err().filter(|fault| fault.outlook == Outlook::Passing);
+        last.outage = outage.map(|fault| (Instant::now(), fault.clone()));
         let Some(fresh) = outcome.inspect_err(|fault| self.context.log.note(fault.to_string()))? else {
             self.context.log.note("The provider no longer accepts the sign-in");
             last.refused = record.refresh_token().map(str::to_owned);
