@@ -7,6 +7,11 @@ import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { App } from "./app/App";
 
+// Outside text, the webview's own menu offers only a browser's Back and Reload.
+window.addEventListener("contextmenu", (event) => {
+  if (!(event.target as Element).closest("input, textarea, .selectable")) event.preventDefault();
+});
+
 const root = createRoot(document.getElementById("root") as HTMLElement);
 // The window appears when the page has loaded, so the first frame must be drawn by then.
 flushSync(() => root.render(<App />));
