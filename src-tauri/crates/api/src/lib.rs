@@ -5,6 +5,7 @@
 
 mod client;
 mod error;
+pub mod memory;
 mod request;
 pub mod servers;
 pub mod settings;

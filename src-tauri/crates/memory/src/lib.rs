@@ -1,1 +1,20 @@
+//! One search across local notes and memory servers, and the notes that it finds.
+//!
+//! Searching never writes to any memory, and a source that is left out is never asked. This crate
+//! knows nothing of connections: it reaches servers through the [`Host`] that the hub implements.
 
+mod found;
+mod host;
+mod local;
+mod merge;
+mod notes;
+mod search;
+mod services;
+mod sources;
+mod text;
+mod version;
+
+pub use host::{Host, Server};
+pub use search::Mode;
+pub use services::{is_memory_server, mark_refusal};
+pub use sources::Memory;

@@ -1,0 +1,178 @@
+//! Requests about memory: one search across every source, and the notes that it finds.
+//!
+//! A note is named by its source and an id that only that source understands. Times are
+//! milliseconds since the Unix epoch.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::request::requests;
+
+/// The name of the source that needs no set-up: Jan's own stores.
+pub const LOCAL: &str = "local";
+pub const MAX_HITS: usize = 1000;
+
+requests! {
+    /// The results so far while sources answer, then the best `limit` hits of them all.
+    SearchMemory { search: Search } streams Results, -> Results;
+    /// Up to `limit` hits of each source, and again whenever a source answers or a local note
+    /// changes. With `typing`, servers are asked only after a pause.
+    WatchSearch { search: Search, typing: bool } streams Results, -> ();
+    /// Leaves a source out of every search, or takes it in again.
+    SetExcluded { source: String, excluded: bool } -> ();
+    /// Makes a folder of Markdown files a source.
+    AddNoteFolder { path: String } -> ();
+    /// Forgets a folder and its index. The files stay.
+    RemoveNoteFolder { source: String } -> ();
+
+    /// `id` may also be what stands inside a `[[link]]`.
+    ReadNote { source: String, id: String } -> Note;
+    /// Replies with the new note's id, if the source tells it.
+    CreateNote { source: String, draft: NoteDraft } -> Option<String>;
+    /// Fails with `Conflict` unless the note is still at `version`.
+    EditNote { source: String, id: String, version: String, draft: NoteDraft } -> ();
+    /// Replies with the id that `RestoreNote` takes.
+    TrashNote { source: String, id: String } -> String;
+    /// Replies with the restored note's id.
+    RestoreNote { source: String, id: String } -> String;
+    NoteHistory { source: String, id: String } -> Vec<Revision>;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Search {
+    /// Words, "phrases" and the filters `tag:`, `folder:` and `scope:`. With no words, the newest
+    /// local notes are listed.
+    pub query: String,
+    /// 1 is plain search, 2 adds answers and full texts, 3 adds deep analysis and linked notes.
+    pub depth: u8,
+    pub limit: usize,
+    /// Only these sources; all of them if empty.
+    pub sources: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Results {
+    /// Best first.
+    pub hits: Vec<Hit>,
+    pub answers: Vec<Answer>,
+    pub sources: Vec<Source>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Hit {
+    pub source: String,
+    pub id: String,
+    pub title: String,
+    pub snippet: Vec<Span>,
+    /// The words that matched, as the note spells them.
+    pub matches: Vec<String>,
+    pub tags: Vec<String>,
+    /// The project or folder.
+    pub place: Option<String>,
+    pub date: Option<u64>,
+    /// The whole Markdown: for the best hits from depth 2, and for what `ReadNote` cannot fetch.
+    pub text: Option<String>,
+    /// Whether `ReadNote` can fetch it.
+    pub readable: bool,
+    pub trashed: bool,
+    /// The other sources that hold the same note.
+    pub also_in: Vec<String>,
+    /// The title of the hit whose link led here, for a note that did not match by itself.
+    pub linked_from: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Span {
+    pub text: String,
+    pub marked: bool,
+}
+
+/// What a service wrote in reply to the query, in Markdown.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Answer {
+    pub source: String,
+    pub title: String,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Source {
+    pub name: String,
+    /// Such as "This computer".
+    pub label: String,
+    pub kind: SourceKind,
+    /// The folder's path, or the service and account.
+    pub detail: String,
+    pub state: SourceState,
+    /// The count of hits, or the state in a few words, such as "indexing 40%".
+    pub status: String,
+    pub error: Option<String>,
+    pub can: Abilities,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceKind {
+    Jan,
+    Folder,
+    Server,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum SourceState {
+    /// There is nothing to ask it.
+    Idle,
+    /// Will be asked once the typing pauses.
+    Waiting,
+    #[default]
+    Searching,
+    Ready,
+    NeedsSignIn,
+    RateLimited,
+    Failed,
+    Excluded,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+pub struct Abilities {
+    pub create: bool,
+    /// Move to a trash, and restore from it.
+    pub trash: bool,
+    pub history: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct Note {
+    pub id: String,
+    pub title: String,
+    /// Markdown, without the title and front matter.
+    pub body: String,
+    pub tags: Vec<String>,
+    pub place: Option<String>,
+    pub date: Option<u64>,
+    /// Set if `EditNote` can change it.
+    pub editable: Option<Editable>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Editable {
+    pub version: String,
+    /// The text to edit. For a file that is all of it, title and front matter too.
+    pub text: String,
+    /// Whether the title and tags are edited apart from the text.
+    pub has_fields: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+pub struct NoteDraft {
+    pub title: String,
+    pub tags: Vec<String>,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+pub struct Revision {
+    pub date: Option<u64>,
+    pub text: String,
+}

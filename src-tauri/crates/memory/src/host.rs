@@ -1,0 +1,59 @@
+//! What memory needs from the hub.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use patchbay_api::{Result, state::ServerState};
+use patchbay_config::Settings;
+use serde_json::{Map, Value};
+use tokio::sync::watch;
+
+#[async_trait]
+pub trait Host: Send + Sync {
+    fn settings(&self) -> Arc<Settings>;
+    /// The servers that are switched on.
+    fn servers(&self) -> Vec<Server>;
+    /// Fires when either of the above may give another answer.
+    fn changes(&self) -> watch::Receiver<()>;
+    /// Runs a tool at most once, and gives the MCP result. Dropping the future cancels the call.
+    async fn call(&self, server: &str, tool: &str, arguments: Map<String, Value>, limit: Duration) -> Result<Value>;
+}
+
+/// Times are milliseconds since the Unix epoch.
+#[derive(Clone, Debug)]
+pub struct Server {
+    pub name: String,
+    /// The URL or command line, to guess by until the tools are known. Never shown.
+    pub address: String,
+    pub header_names: Vec<String>,
+    /// MCP tool objects, as last listed.
+    pub tools: Option<Arc<Vec<Value>>>,
+    pub state: ServerState,
+    pub connecting_since: Option<u64>,
+    pub failure: Option<String>,
+    /// When the server's last `Retry-After` ends.
+    pub limited_until: Option<u64>,
+}
+
+impl Server {
+    pub(crate) fn tool(&self, name: &str) -> Option<&Value> {
+        self.tools.as_ref()?.iter().find(|tool| tool["name"] == name)
+    }
+
+    pub(crate) fn offers(&self, tools: &[&str]) -> bool {
+        tools.iter().all(|tool| self.tool(tool).is_some())
+    }
+
+    /// The schema of one of a tool's arguments.
+    pub(crate) fn argument(&self, tool: &str, name: &str) -> Option<&Value> {
+        self.tool(tool)?["inputSchema"]["properties"].get(name)
+    }
+}
+
+pub(crate) fn now() -> u64 {
+    jiff::Timestamp::now().as_millisecond().unsigned_abs()
+}
+
+pub(crate) async fn sleep_until(moment: u64) {
+    tokio::time::sleep(Duration::from_millis(moment.saturating_sub(now()))).await;
+}

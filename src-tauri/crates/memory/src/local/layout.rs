@@ -1,0 +1,114 @@
+//! Which files under a folder are notes.
+//!
+//! Paths here are relative to the root unless they are called ids.
+
+use std::{
+    ffi::OsStr,
+    path::{Component, Path, PathBuf},
+};
+
+use walkdir::{DirEntry, WalkDir};
+
+/// Obsidian's name for it too. Jan passes over names that start with a dot.
+pub const TRASH: &str = ".trash";
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Layout {
+    pub root: PathBuf,
+    /// `~/.jan`, where only `memory/` and `projects/<slug>/memory/` hold notes.
+    pub is_jan: bool,
+}
+
+impl Layout {
+    /// The folders that between them hold every note. They need not exist.
+    pub fn trees(&self) -> Vec<PathBuf> {
+        if self.is_jan { vec![self.root.join("memory"), self.root.join("projects")] } else { vec![self.root.clone()] }
+    }
+
+    pub fn home_of_new_notes(&self) -> PathBuf {
+        self.trees().swap_remove(0)
+    }
+
+    /// Whether `path` could be a note, or a folder with notes somewhere below it.
+    pub fn may_hold_notes(&self, path: &Path) -> bool {
+        let Some(parts) = parts(path) else { return false };
+        let is_visible = parts.iter().all(|part| !part.starts_with('.') && *part != "node_modules");
+        let in_store =
+            matches!(parts[..], [] | ["memory", ..] | ["projects"] | ["projects", _] | ["projects", _, "memory", ..]);
+        is_visible && (in_store || !self.is_jan)
+    }
+
+    pub fn is_note(&self, path: &Path) -> bool {
+        // Jan's MEMORY.md only lists the other notes.
+        let is_jans_note = || path.iter().any(|part| part == "memory") && !path.ends_with("MEMORY.md");
+        is_markdown(path) && self.may_hold_notes(path) && (!self.is_jan || is_jans_note())
+    }
+
+    /// The notes at or under `path`, with their files.
+    pub fn notes<'a>(&'a self, path: &Path) -> impl Iterator<Item = (String, DirEntry)> + use<'a> {
+        let walk = WalkDir::new(self.absolute(path)).follow_links(true).into_iter();
+        let entries =
+            walk.filter_entry(|entry| self.relative(entry.path()).is_some_and(|path| self.may_hold_notes(path)));
+        entries.flatten().filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
+            let path = self.relative(entry.path()).filter(|path| self.is_note(path))?.to_str()?.to_owned();
+            Some((path, entry))
+        })
+    }
+
+    pub fn relative<'a>(&self, id: &'a Path) -> Option<&'a Path> {
+        id.strip_prefix(&self.root).ok()
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        self.root.components().chain(path.components()).collect()
+    }
+
+    /// The project and folders that a note is in, as "shop / decisions".
+    pub fn place(&self, path: &Path) -> Option<String> {
+        let folders = parts(path.parent()?)?;
+        let shown = match folders[..] {
+            ["memory", ref rest @ ..] if self.is_jan => rest.to_vec(),
+            ["projects", slug, "memory", ref rest @ ..] if self.is_jan => [&[project_name(slug)], rest].concat(),
+            _ => folders,
+        };
+        (!shown.is_empty()).then(|| shown.join(" / "))
+    }
+}
+
+pub fn is_markdown(path: &Path) -> bool {
+    let extension = path.extension().and_then(OsStr::to_str).unwrap_or_default();
+    ["md", "markdown"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// `None` for a path that could leave the root, or is not Unicode.
+pub fn parts(path: &Path) -> Option<Vec<&str>> {
+    path.components().map(|part| if let Component::Normal(name) = part { name.to_str() } else { None }).collect()
+}
+
+/// Jan's slug is the project folder's name, a hyphen and eight digits of a hash.
+fn project_name(slug: &str) -> &str {
+    let is_hash = |tail: &str| tail.len() == 8 && tail.chars().all(|digit| digit.is_ascii_hexdigit());
+    slug.rsplit_once('-').filter(|(_, tail)| is_hash(tail)).map_or(slug, |(name, _)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_stores_of_jans_home_hold_notes() {
+        let jan = Layout { root: "/home/.jan".into(), is_jan: true };
+        for (path, is_note, place) in [
+            ("memory/tea.MD", true, None),
+            ("memory/food/tea.md", true, Some("food")),
+            ("projects/my-shop-5f20852f/memory/db/a.md", true, Some("my-shop / db")),
+            ("projects/my-shop-5f20852f/MEMORY.md", false, None),
+            ("projects/shop/skills/a/SKILL.md", false, None),
+            ("memory/.meta.md", false, None),
+            ("memory/../../secret.md", false, None),
+        ] {
+            assert_eq!(jan.is_note(Path::new(path)), is_note, "{path}");
+            assert_eq!(jan.place(Path::new(path)).filter(|_| is_note).as_deref(), place);
+        }
+    }
+}

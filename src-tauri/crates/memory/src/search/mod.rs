@@ -1,0 +1,149 @@
+//! One query put to every source at once.
+//!
+//! Each source has a task of its own that writes to its own [`Outcome`], so none can delay or
+//! spoil another. All of them live inside the caller's future: dropping it cancels every call.
+
+mod asking;
+mod deepen;
+
+use std::{collections::HashMap, time::Duration};
+
+use asking::{Asking, Outcome, Outcomes};
+use futures::{
+    StreamExt,
+    future::{AbortHandle, abortable},
+    stream::FuturesUnordered,
+};
+use patchbay_api::{
+    Error, Result, Updates,
+    memory::{self as api, MAX_HITS, Results, Search, SourceState},
+};
+use tokio::time::Instant;
+
+use crate::{
+    host::{Host, now, sleep_until},
+    merge::{merge, newest_first},
+    sources::{Memory, Source, unknown_until},
+    text::query::Query,
+};
+
+/// How long typing must stop before servers are asked.
+const PAUSE: Duration = Duration::from_millis(600);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    /// Ends when every source has answered.
+    Once,
+    /// Never ends, and follows changes. With `typing`, servers are asked after a pause.
+    Live { typing: bool },
+}
+
+impl Memory {
+    pub async fn search(
+        &self,
+        host: &dyn Host,
+        search: Search,
+        mode: Mode,
+        updates: Updates<Results>,
+    ) -> Result<Results> {
+        let query = check(&search)?;
+        let mut chosen = Vec::new();
+        for name in &search.sources {
+            chosen.push(self.source(host, name).await?.name);
+        }
+        let outcomes = Outcomes::default();
+        let (mut news, mut changes) = (outcomes.subscribe(), host.changes());
+        let servers_from = Instant::now() + if mode == (Mode::Live { typing: true }) { PAUSE } else { Duration::ZERO };
+        let (depth, limit) = (search.depth, search.limit);
+
+        let mut tasks = FuturesUnordered::new();
+        let mut started: HashMap<String, AbortHandle> = HashMap::new();
+        let mut sent = None;
+        loop {
+            let mut sources = self.sources(host);
+            sources.retain(|source| chosen.is_empty() || chosen.contains(&source.name));
+            let asked = || sources.iter().filter(|source| !source.excluded);
+            for (name, task) in started.extract_if(|name, _| asked().all(|source| source.name != *name)) {
+                task.abort();
+                outcomes.send_modify(|outcomes| drop(outcomes.remove(&name)));
+            }
+            for source in asked() {
+                started.entry(source.name.clone()).or_insert_with(|| {
+                    let name = source.name.clone();
+                    let asking = Asking {
+                        memory: self,
+                        host,
+                        name,
+                        query: &query,
+                        depth,
+                        limit,
+                        servers_from,
+                        outcomes: &outcomes,
+                    };
+                    let (task, handle) = abortable(asking.run(source.place.clone()));
+                    tasks.push(task);
+                    handle
+                });
+            }
+
+            let mut results = self.results(&sources, &news.borrow_and_update(), &query);
+            let unknown_until =
+                unknown_until(host).filter(|_| mode == Mode::Once && chosen.is_empty() && !query.terms.is_empty());
+            let is_busy = |source: &api::Source| matches!(source.state, SourceState::Searching | SourceState::Waiting);
+            if mode == Mode::Once {
+                results.hits.truncate(limit);
+                if unknown_until.is_none() && !results.sources.iter().any(is_busy) {
+                    return Ok(results);
+                }
+            }
+            if sent.as_ref() != Some(&results) {
+                updates.send(results.clone()).await?;
+                sent = Some(results);
+            }
+            tokio::select! {
+                Some(_) = tasks.next() => {}
+                Ok(()) = news.changed() => {}
+                Ok(()) = changes.changed() => {}
+                () = sleep_until(unknown_until.unwrap_or_else(now)), if unknown_until.is_some() => {}
+            }
+        }
+    }
+
+    fn results(&self, sources: &[Source], outcomes: &HashMap<String, Outcome>, query: &Query) -> Results {
+        let asked = Vec::from_iter(sources.iter().filter_map(|source| outcomes.get(&source.name)));
+        let lists = asked.iter().map(|outcome| outcome.found.as_slice());
+        let mut hits = if query.terms.is_empty() { newest_first(lists) } else { merge(lists) };
+        asked.iter().for_each(|outcome| deepen::insert_linked(&mut hits, &outcome.linked));
+
+        let describe = |source: &Source| {
+            let (state, status, error) = match outcomes.get(&source.name) {
+                _ if source.excluded => (SourceState::Excluded, "left out".to_owned(), None),
+                Some(outcome) => (outcome.state, outcome.status.clone(), outcome.error.clone()),
+                None => (SourceState::Searching, asking::SEARCHING.to_owned(), None),
+            };
+            let (name, label) = (source.name.clone(), source.label().to_owned());
+            api::Source {
+                name,
+                label,
+                kind: source.kind(),
+                detail: self.detail(source),
+                state,
+                status,
+                error,
+                can: source.abilities(),
+            }
+        };
+        let answers = asked.iter().flat_map(|outcome| outcome.answers.clone()).collect();
+        Results { hits, answers, sources: sources.iter().map(describe).collect() }
+    }
+}
+
+fn check(search: &Search) -> Result<Query> {
+    if !(1..=3).contains(&search.depth) {
+        return Err(Error::invalid("The depth must be 1, 2 or 3."));
+    }
+    if !(1..=MAX_HITS).contains(&search.limit) {
+        return Err(Error::invalid(format!("The limit must be from 1 to {MAX_HITS}.")));
+    }
+    Query::parse(&search.query)
+}

@@ -1,0 +1,114 @@
+//! basic-memory: Markdown files behind a full-text index.
+
+use async_trait::async_trait;
+use patchbay_api::{
+    Error, Result,
+    memory::{Abilities, Editable, Note, NoteDraft},
+};
+use serde_json::json;
+
+use super::{
+    Adapter, Link,
+    reply::{note_from, text_in},
+};
+use crate::{
+    found::Found,
+    host::Server,
+    text::{
+        markdown::{FrontMatter, link_target, split_heading},
+        query::Query,
+    },
+    version::version_of,
+};
+
+pub struct BasicMemory;
+
+#[async_trait]
+impl Adapter for BasicMemory {
+    fn service(&self) -> &'static str {
+        "basic-memory"
+    }
+
+    fn recognises(&self, server: &Server) -> bool {
+        server.offers(&["search_notes", "read_note", "build_context"])
+    }
+
+    fn hints(&self) -> &'static [&'static str] {
+        &["basic-memory"]
+    }
+
+    fn abilities(&self, server: &Server) -> Abilities {
+        Abilities { create: server.offers(&["write_note"]), ..Abilities::default() }
+    }
+
+    /// Its default search needs a downloaded model, and its text search wants every word unless told `OR`.
+    async fn search(&self, link: &Link, query: &Query, limit: usize) -> Result<Vec<Found>> {
+        let keywords = Vec::from_iter(query.keywords().iter().map(|term| match term.required {
+            true => format!("\"{}\"", term.spelled),
+            false => term.spelled.to_lowercase(),
+        }));
+        let arguments = json!({
+            "query": keywords.join(" OR "),
+            "search_type?": "text",
+            "output_format?": "json",
+            "page_size?": limit,
+        });
+        let mut hits = link.hits(query, &link.call("search_notes", arguments).await?, false);
+        hits.retain(|found| found.complete);
+        Ok(hits)
+    }
+
+    async fn read(&self, link: &Link, id: &str) -> Result<Note> {
+        let reply = link.call("read_note", json!({ "identifier": link_target(id), "output_format?": "json" })).await?;
+        if reply.json.is_null() {
+            return Ok(Note { id: id.to_owned(), title: id.to_owned(), ..reply.as_note() });
+        }
+        let missing = || Error::failed(format!("“{}” has no note “{id}”.", link.server.name));
+        let content = reply.json["content"].as_str().ok_or_else(missing)?;
+        let text = FrontMatter::split(content).1.trim();
+        let note = note_from(&reply.json);
+        let body = split_heading(text).filter(|(heading, _)| *heading == note.title).map_or(text, |(_, rest)| rest);
+        let editable = Editable { version: version_of(text), text: text.to_owned(), has_fields: false };
+        Ok(Note {
+            body: body.to_owned(),
+            tags: note_from(&reply.json["frontmatter"]).tags,
+            editable: (link.server.offers(&["edit_note"]) && !text.is_empty()).then_some(editable),
+            ..note
+        })
+    }
+
+    async fn create(&self, link: &Link, draft: &NoteDraft) -> Result<Option<String>> {
+        if draft.title.trim().is_empty() {
+            return Err(Error::invalid("basic-memory needs a title.").in_field("title"));
+        }
+        let arguments = json!({
+            "title": draft.title,
+            "content": draft.text,
+            "directory?": "",
+            "tags?": draft.tags,
+            // Releases without this argument replace a note of the same title.
+            "overwrite": false,
+            "output_format?": "json",
+        });
+        let reply = link.call("write_note", arguments).await?;
+        if text_in(&reply.json, &["error"]).is_some() {
+            return Err(Error::invalid("basic-memory already has a note with this title.").in_field("title"));
+        }
+        Ok(text_in(&reply.json, &["permalink"]))
+    }
+
+    /// Replacing the whole old text fails if it has changed in the meantime.
+    async fn edit(&self, link: &Link, current: &Note, draft: &NoteDraft) -> Result<()> {
+        let arguments = json!({
+            "identifier": current.id,
+            "operation": "find_replace",
+            "find_text": current.editable.as_ref().map(|editable| &editable.text),
+            "content": draft.text,
+            "output_format?": "json",
+        });
+        match text_in(&link.call("edit_note", arguments).await?.json, &["error"]) {
+            Some(reason) => Err(Error::failed(format!("“{}” refused: {reason}", link.server.name))),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The reference memory server: a graph of entities, each with observations, searched by substring.
+
+use async_trait::async_trait;
+use patchbay_api::{
+    Error, Result,
+    memory::{Abilities, Editable, Note, NoteDraft},
+};
+use serde_json::{Value, json};
+
+use super::{Adapter, Link, keywords};
+use crate::{
+    found::Found,
+    host::Server,
+    text::{markdown::link_target, query::Query},
+    version::version_of,
+};
+
+const KEYWORDS: usize = 8;
+
+pub struct Graph;
+
+#[async_trait]
+impl Adapter for Graph {
+    fn service(&self) -> &'static str {
+        "Reference memory server"
+    }
+
+    fn recognises(&self, server: &Server) -> bool {
+        server.offers(&["search_nodes", "open_nodes", "create_entities"])
+    }
+
+    fn hints(&self) -> &'static [&'static str] {
+        &["server-memory"]
+    }
+
+    fn abilities(&self, _: &Server) -> Abilities {
+        Abilities { create: true, ..Abilities::default() }
+    }
+
+    async fn search(&self, link: &Link, query: &Query, _limit: usize) -> Result<Vec<Found>> {
+        let ask = async |tool, arguments| {
+            let graph = link.call(tool, arguments).await?.json;
+            Ok(link.judge(query, list(&graph["entities"]).iter().map(|entity| note(entity, &[])).collect(), false))
+        };
+        let by_root = |term: &_| ask("search_nodes", json!({ "query": keywords::root(term) }));
+        let hits = keywords::one_by_one(query, KEYWORDS, by_root).await?;
+        if !hits.is_empty() || !link.server.offers(&["read_graph"]) {
+            return Ok(hits);
+        }
+        // No substring of "cafe" finds "Café", nor one of "buy" finds "bought".
+        Ok(keywords::ranked(query, ask("read_graph", json!({})).await?))
+    }
+
+    async fn read(&self, link: &Link, id: &str) -> Result<Note> {
+        let graph = link.call("open_nodes", json!({ "names": [id, link_target(id)] })).await?.json;
+        let entities = list(&graph["entities"]);
+        let entity = entities.iter().find(|entity| entity["name"] == id).or(entities.first());
+        let entity = entity.ok_or_else(|| Error::failed(format!("“{}” has no entity “{id}”.", link.server.name)))?;
+        // The text has a line for each observation, which cannot hold for one of several lines.
+        let lines = observations(entity);
+        let text = lines.join("\n");
+        let editable = Editable { version: version_of(&text), text, has_fields: false };
+        let editable = lines.iter().all(|line| !line.contains('\n')).then_some(editable);
+        Ok(Note { editable, ..note(entity, list(&graph["relations"])) })
+    }
+
+    async fn create(&self, link: &Link, draft: &NoteDraft) -> Result<Option<String>> {
+        let name = draft.title.trim();
+        if name.is_empty() {
+            return Err(Error::invalid("An entity needs a title.").in_field("title"));
+        }
+        let kind = if draft.tags.is_empty() { "note".to_owned() } else { draft.tags.join(", ") };
+        let entity = json!({ "name": name, "entityType": kind, "observations": lines(&draft.text) });
+        let created = link.call("create_entities", json!({ "entities": [entity] })).await?;
+        if created.notes().is_some_and(|notes| notes.is_empty()) {
+            return Err(Error::invalid(format!("“{name}” is already there. Edit it, or choose another title."))
+                .in_field("title"));
+        }
+        Ok(Some(name.to_owned()))
+    }
+
+    /// Adds before it deletes, so that a failure half-way loses nothing.
+    async fn edit(&self, link: &Link, current: &Note, draft: &NoteDraft) -> Result<()> {
+        let (old, new) = (lines(current.editable.as_ref().map_or("", |editable| &editable.text)), lines(&draft.text));
+        let gone = Vec::from_iter(old.iter().filter(|line| !new.contains(line)));
+        link.call("add_observations", json!({ "observations": [{ "entityName": current.id, "contents": new }] }))
+            .await?;
+        link.call("delete_observations", json!({ "deletions": [{ "entityName": current.id, "observations": gone }] }))
+            .await?;
+        Ok(())
+    }
+}
+
+fn note(entity: &Value, relations: &[Value]) -> Note {
+    let name = entity["name"].as_str().unwrap_or_default();
+    let related = relations.iter().filter_map(|relation| {
+        let (from, kind, to) =
+            (relation["from"].as_str()?, relation["relationType"].as_str()?, relation["to"].as_str()?);
+        let end = |end: &str| if end == name { end.to_owned() } else { format!("[[{end}]]") };
+        Some(format!("- {} {} {}", end(from), kind.replace('_', " "), end(to)))
+    });
+    let paragraphs = observations(entity).into_iter().map(str::to_owned).chain([Vec::from_iter(related).join("\n")]);
+    Note {
+        id: name.to_owned(),
+        title: name.to_owned(),
+        body: Vec::from_iter(paragraphs).join("\n\n").trim_end().to_owned(),
+        tags: crate::text::markdown::split_tags(entity["entityType"].as_str()),
+        ..Note::default()
+    }
+}
+
+fn list(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+fn observations(entity: &Value) -> Vec<&str> {
+    list(&entity["observations"]).iter().filter_map(Value::as_str).collect()
+}
+
+fn lines(text: &str) -> Vec<&str> {
+    text.lines().filter(|line| !line.trim().is_empty()).collect()
+}

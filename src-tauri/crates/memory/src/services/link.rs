@@ -1,0 +1,123 @@
+//! An adapter's way to its server.
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use patchbay_api::{Error, Result, memory::Note, text::one_line};
+use serde_json::Value;
+
+use super::{
+    Adapter, arguments,
+    reply::{Reply, refusal, text_in},
+};
+use crate::{
+    found::{Candidate, Found},
+    host::{Host, Server, now},
+    text::query::Query,
+};
+
+const CALL_LIMIT: Duration = Duration::from_secs(20);
+const MINUTE_MS: u64 = 60_000;
+/// A `Retry-After` this short is waited out. A longer one is shown.
+const SHORT_WAIT_MS: u64 = 3000;
+
+/// What is kept about a server between requests.
+#[derive(Default)]
+pub struct Remembered {
+    /// When each call of the last minute began.
+    calls: VecDeque<u64>,
+    /// The service's description of the account, until the server disconnects.
+    pub account: Option<Value>,
+}
+
+impl Remembered {
+    pub fn account_name(&self) -> Option<String> {
+        let account = self.account.as_ref()?;
+        let mut parts = [account, &account["user"], &account["identity"]].into_iter();
+        parts.find_map(|part| text_in(part, &["email", "name"])).map(|name| one_line(&name, 80))
+    }
+}
+
+#[derive(Clone)]
+pub struct Link<'a> {
+    pub host: &'a dyn Host,
+    pub server: Server,
+    pub adapter: &'static dyn Adapter,
+    pub remembered: Arc<Mutex<Remembered>>,
+    pub only_reads: bool,
+}
+
+impl Link<'_> {
+    pub async fn call(&self, tool: &str, arguments: Value) -> Result<Reply> {
+        self.call_within(CALL_LIMIT, tool, arguments).await
+    }
+
+    /// Fits the arguments to the tool's live schema, and turns a refusal into an error.
+    pub async fn call_within(&self, limit: Duration, tool: &str, arguments: Value) -> Result<Reply> {
+        let arguments = arguments::fit(&self.server, tool, arguments)?;
+        let mut changes = self.host.changes();
+        if let Some(until) = self.limited_until() {
+            return Err(self.rate_limited(until));
+        }
+        if self.adapter.calls_a_minute().is_some() {
+            self.remembered.lock().calls.push_back(now());
+        }
+        let told_to_wait = async {
+            loop {
+                changes.changed().await.ok()?;
+                if let Some(until) = self.told_to_wait_until() {
+                    return Some(until);
+                }
+            }
+        };
+        let call = self.host.call(&self.server.name, tool, arguments, limit);
+        // A write may already be running when another call is told to wait, so only reads are given up.
+        let result = tokio::select! {
+            result = call => result?,
+            Some(until) = told_to_wait, if self.only_reads => return Err(self.rate_limited(until)),
+        };
+        match refusal(&result, true) {
+            Some(reason) => Err(Error::failed(format!("“{}” refused: {reason}", self.server.name))),
+            None => Ok(Reply::of(&result)),
+        }
+    }
+
+    /// When the next call can go out, if not now.
+    pub fn limited_until(&self) -> Option<u64> {
+        let spent_until = self.adapter.calls_a_minute().and_then(|allowed| {
+            let calls = &mut self.remembered.lock().calls;
+            calls.retain(|began| began + MINUTE_MS > now());
+            calls.front().filter(|_| calls.len() >= allowed).map(|oldest| oldest + MINUTE_MS)
+        });
+        spent_until.max(self.told_to_wait_until())
+    }
+
+    fn told_to_wait_until(&self) -> Option<u64> {
+        let server = self.host.servers().into_iter().find(|server| server.name == self.server.name)?;
+        server.limited_until.filter(|until| *until > now() + SHORT_WAIT_MS)
+    }
+
+    fn rate_limited(&self, until: u64) -> Error {
+        Error::failed(format!("“{}” is rate-limited until {}. Try again then.", self.server.name, clock_time(until)))
+    }
+
+    /// `transient` notes are those that the adapter cannot `read` again.
+    pub fn judge(&self, query: &Query, notes: Vec<Note>, transient: bool) -> Vec<Found> {
+        let candidates = notes.into_iter().map(|note| Candidate { note, transient, ..Candidate::default() });
+        candidates.map(|candidate| Found::judge(query, &self.server.name, candidate)).collect()
+    }
+
+    /// The hits in a reply of unknown shape or, failing that, its text as the one hit.
+    pub fn hits(&self, query: &Query, reply: &Reply, transient: bool) -> Vec<Found> {
+        match reply.notes() {
+            Some(notes) => self.judge(query, notes, transient),
+            None if reply.says_nothing_found() => Vec::new(),
+            None => self.judge(query, vec![reply.as_note()], true),
+        }
+    }
+}
+
+pub fn clock_time(moment: u64) -> String {
+    let moment = jiff::Timestamp::from_millisecond(moment as i64).unwrap_or(jiff::Timestamp::MAX);
+    moment.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S").to_string()
+}

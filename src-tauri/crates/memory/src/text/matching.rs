@@ -1,0 +1,142 @@
+//! Where a query's terms stand in a text, and the snippet that shows them.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use patchbay_api::{memory::Span, text::one_line};
+
+use super::{
+    query::Query,
+    words::{Word, words},
+};
+
+const SNIPPET_CHARACTERS: usize = 240;
+/// How far before its first match a snippet may begin, and how far after it matches count.
+const LEAD_BYTES: usize = 60;
+const REACH_BYTES: usize = 160;
+/// Bounds the work on a long note that repeats a word.
+const WINDOWS_TRIED: usize = 200;
+
+pub struct Match {
+    /// Its index among the query's terms.
+    pub term: usize,
+    pub range: Range<usize>,
+}
+
+/// Every place where a telling term stands, in order. `words` are those of one text.
+pub fn matches(query: &Query, words: &[Word]) -> Vec<Match> {
+    let unfinished = query.unfinished.as_deref().and_then(|start| {
+        let stem = self::words(start).next()?.stem;
+        Some((start, query.terms.iter().position(|term| term.stems == [stem.as_str()])?))
+    });
+    let mut found = Vec::new();
+    for (at, word) in words.iter().enumerate() {
+        for (index, term) in query.terms.iter().enumerate().filter(|(_, term)| term.is_telling()) {
+            let Some(run) = words.get(at..at + term.stems.len()) else { continue };
+            let completes = unfinished.is_some_and(|(start, last)| last == index && word.folded.starts_with(start));
+            if completes || run.iter().map(|word| &word.stem).eq(&term.stems) {
+                found.push(Match { term: index, range: word.range.start..run[run.len() - 1].range.end });
+            }
+        }
+    }
+    found
+}
+
+/// The stretch of `text` with the most different terms, on one line.
+pub fn snippet(text: &str, matches: &[Match]) -> Vec<Span> {
+    let start = if text.chars().nth(SNIPPET_CHARACTERS).is_some() { best_start(text, matches) } else { 0 };
+    let end = match text[start..].char_indices().nth(SNIPPET_CHARACTERS) {
+        Some((length, _)) => {
+            start + text[start..start + length].rfind(' ').filter(|at| *at > REACH_BYTES).unwrap_or(length)
+        }
+        None => text.len(),
+    };
+
+    let mut spans = Vec::new();
+    let mut push = |text: &str, marked| match spans.last_mut() {
+        _ if text.is_empty() => {}
+        Some(Span { text: last, marked: same }) if *same == marked => last.push_str(text),
+        _ => spans.push(Span { text: text.to_owned(), marked }),
+    };
+    push(if start > 0 { "…" } else { "" }, false);
+    let mut at = start;
+    for Match { range, .. } in matches.iter().filter(|found| found.range.start >= start && found.range.end <= end) {
+        let (from, to) = (range.start.max(at), range.end.max(at));
+        push(&text[at..from], false);
+        push(&text[from..to], true);
+        at = to;
+    }
+    push(&text[at..end], false);
+    push(if end < text.len() { "…" } else { "" }, false);
+    spans
+}
+
+fn best_start(text: &str, matches: &[Match]) -> usize {
+    let variety = |first: &usize| {
+        let near =
+            matches[*first..].iter().take_while(|next| next.range.end <= matches[*first].range.start + REACH_BYTES);
+        BTreeSet::from_iter(near.map(|found| found.term)).len()
+    };
+    let Some(best) = (0..matches.len().min(WINDOWS_TRIED)).rev().max_by_key(variety) else { return 0 };
+    let first = matches[best].range.start;
+    if first <= LEAD_BYTES {
+        return 0;
+    }
+    let lead = text.ceil_char_boundary(first - LEAD_BYTES);
+    let before = &text[lead..first];
+    lead + before.rfind(". ").map(|at| at + 2).or(before.find(' ').map(|at| at + 1)).unwrap_or(0)
+}
+
+/// `text` as [`snippet`] takes it: on one line, with no control codes.
+pub fn flatten(text: &str) -> String {
+    let is_plain = |character: char| character.is_ascii_graphic() || matches!(character, ' ' | '\n');
+    if text.chars().all(is_plain) {
+        return Vec::from_iter(text.split_whitespace()).join(" ");
+    }
+    one_line(text, usize::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn shown(typed: &str, text: &str) -> String {
+        let found = matches(&Query::parse(typed).unwrap(), &Vec::from_iter(words(text)));
+        let spans = snippet(text, &found);
+        spans.into_iter().map(|span| if span.marked { format!("[{}]", span.text) } else { span.text }).collect()
+    }
+
+    #[test]
+    fn telling_words_are_marked_as_the_note_spells_them() {
+        for (typed, text, expected) in [
+            ("what did we decide about billing?", "We decided on Bills.", "We [decided] on [Bills]."),
+            ("cafe postg", "Café runs Postgres", "[Café] runs [Postgres]"),
+            (r#""state of the art""#, "A state of the art", "A [state of the art]"),
+            ("東京都", "京都と東京都", "[京都]と[東京都]"),
+            ("c++", "C, C++ and C#", "C, [C++] and C#"),
+        ] {
+            assert_eq!(shown(typed, text), expected);
+        }
+    }
+
+    #[test]
+    fn a_long_note_shows_where_most_terms_meet() {
+        let filler = "Nothing to see here. ".repeat(20);
+        let snippet = shown("refund ledger", &format!("A refund. {filler}Each refund hits the ledger. {filler}"));
+        assert!(
+            snippet.starts_with("…Each [refund] hits the [ledger]. Nothing") && snippet.ends_with('…'),
+            "{snippet}"
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(200) })]
+
+        #[test]
+        fn a_snippet_is_a_piece_of_its_text(typed in "[ab é東京\"+#:]{0,12}", text in "[ab é東京.+\u{301}]{0,400}") {
+            let snippet = shown(&typed, &text).replace(['[', ']', '…'], "");
+            prop_assert!(text.contains(&snippet) && snippet.is_empty() == text.is_empty());
+        }
+    }
+}
