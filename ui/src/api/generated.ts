@@ -1,11 +1,27 @@
 // Generated from the api crate by `npm run types`. Do not edit.
 
+export type Abilities = { create: boolean, 
+/**
+ * Move to a trash, and restore from it.
+ */
+trash: boolean, history: boolean, };
+
 export type Action = "view_tools" | "authenticate" | "reauthenticate" | "clear_authentication" | "reconnect" | "enable" | "disable" | "edit" | "remove";
+
+/**
+ * Makes a folder of Markdown files a source.
+ */
+export type AddNoteFolder = { path: string, };
 
 /**
  * Adds a server, switched off.
  */
 export type AddServer = { draft: Draft, };
+
+/**
+ * What a service wrote in reply to the query, in Markdown.
+ */
+export type Answer = { source: string, title: string, text: string, };
 
 /**
  * Runs a tool at most once, and replies with the MCP result. If the server asks for input it
@@ -24,14 +40,34 @@ url: string,
 redirect_uri: string, };
 
 /**
+ * Replies with the new note's id, if the source tells it.
+ */
+export type CreateNote = { source: string, draft: NoteDraft, };
+
+/**
  * A server as the user types it. Only the fields of its transport count.
  */
 export type Draft = { name: string, transport: Transport, command: string, args: Array<string>, env: Array<[string, string]>, url: string, headers: Array<[string, string]>, };
 
 /**
+ * Fails with `Conflict` unless the note is still at `version`.
+ */
+export type EditNote = { source: string, id: string, version: string, draft: NoteDraft, };
+
+/**
  * Changes, and perhaps renames, the server `name`.
  */
 export type EditServer = { name: string, draft: Draft, };
+
+export type Editable = { version: string, 
+/**
+ * The text to edit. For a file that is all of it, title and front matter too.
+ */
+text: string, 
+/**
+ * Whether the title and tags are edited apart from the text.
+ */
+has_fields: boolean, };
 
 /**
  * A code exists only where a caller branches on it.
@@ -81,6 +117,32 @@ export type GetDraft = { name: string, show_secrets: boolean, };
  */
 export type GetState = { settled: boolean, };
 
+export type Hit = { source: string, id: string, title: string, snippet: Array<Span>, 
+/**
+ * The words that matched, as the note spells them.
+ */
+matches: Array<string>, tags: Array<string>, 
+/**
+ * The project or folder.
+ */
+place: string | null, date: number | null, 
+/**
+ * The whole Markdown: for the best hits from depth 2, and for what `ReadNote` cannot fetch.
+ */
+text: string | null, 
+/**
+ * Whether `ReadNote` can fetch it.
+ */
+readable: boolean, trashed: boolean, 
+/**
+ * The other sources that hold the same note.
+ */
+also_in: Array<string>, 
+/**
+ * The title of the hit whose link led here, for a note that did not match by itself.
+ */
+linked_from: string | null, };
+
 /**
  * A failure, worded for the user: what went wrong and what to do about it.
  */
@@ -105,12 +167,36 @@ number: number, at: number, origin: LogOrigin, text: string, };
 
 export type LogOrigin = "patchbay" | "stderr" | "stdout";
 
+export type Note = { id: string, title: string, 
+/**
+ * Markdown, without the title and front matter.
+ */
+body: string, tags: Array<string>, place: string | null, date: number | null, 
+/**
+ * Set if `EditNote` can change it.
+ */
+editable: Editable | null, };
+
+export type NoteDraft = { title: string, tags: Array<string>, text: string, };
+
+export type NoteHistory = { source: string, id: string, };
+
+/**
+ * `id` may also be what stands inside a `[[link]]`. With no source, every folder is tried.
+ */
+export type ReadNote = { source: string | null, id: string, };
+
 /**
  * The servers that a pasted command line, URL or JSON snippet describes.
  */
 export type ReadPasted = { text: string, };
 
 export type Reconnect = { name: string, };
+
+/**
+ * Forgets a folder and its index. The files stay.
+ */
+export type RemoveNoteFolder = { source: string, };
 
 export type RemoveSecret = { name: string, };
 
@@ -120,6 +206,39 @@ export type RemoveServer = { name: string, };
  * Mends every repairable warning. Replies with the path of a copy of the file as it was.
  */
 export type RepairConfig = Record<symbol, never>;
+
+/**
+ * Replies with the restored note's id.
+ */
+export type RestoreNote = { source: string, id: string, };
+
+export type Results = { 
+/**
+ * Best first.
+ */
+hits: Array<Hit>, answers: Array<Answer>, sources: Array<Source>, };
+
+export type Revision = { date: number | null, text: string, };
+
+export type Search = { 
+/**
+ * Words, "phrases" and the filters `tag:`, `folder:` and `scope:`. With no words, the newest
+ * local notes are listed.
+ */
+query: string, 
+/**
+ * 1 is plain search, 2 adds answers and full texts, 3 adds deep analysis and linked notes.
+ */
+depth: number, limit: number, 
+/**
+ * Only these sources; all of them if empty.
+ */
+sources: Array<string>, };
+
+/**
+ * The results so far while sources answer, then the best `limit` hits of them all.
+ */
+export type SearchMemory = { search: Search, };
 
 export type Server = { name: string, 
 /**
@@ -156,6 +275,11 @@ export type ServerState = "disabled" | "connecting" | "ready" | "needs_sign_in" 
 export type SetActive = { name: string, active: boolean, };
 
 /**
+ * Leaves a source out of every search, or takes it in again.
+ */
+export type SetExcluded = { source: string, excluded: boolean, };
+
+/**
  * Keeps a value in the system keychain, and replies with the placeholder that reads it.
  */
 export type SetSecret = { name: string, value: string, };
@@ -185,6 +309,26 @@ export type SignIn = { name: string, };
  * Forgets a server's tokens and drops its connection. The server stays switched on.
  */
 export type SignOut = { name: string, };
+
+export type Source = { name: string, 
+/**
+ * Such as "This computer".
+ */
+label: string, kind: SourceKind, 
+/**
+ * The folder's path, or the service and account.
+ */
+detail: string, state: SourceState, 
+/**
+ * The count of hits, or the state in a few words, such as "indexing 40%".
+ */
+status: string, error: string | null, can: Abilities, };
+
+export type SourceKind = "jan" | "folder" | "server";
+
+export type SourceState = "idle" | "waiting" | "searching" | "ready" | "needs_sign_in" | "rate_limited" | "failed" | "excluded";
+
+export type Span = { text: string, marked: boolean, };
 
 export type State = { 
 /**
@@ -218,6 +362,11 @@ export type StopHub = Record<symbol, never>;
 export type Transport = "stdio" | "http" | "sse";
 
 /**
+ * Replies with the id that `RestoreNote` takes.
+ */
+export type TrashNote = { source: string, id: string, };
+
+/**
  * Puts back a server that `RemoveServer` took out. Its sign-in stays cleared.
  */
 export type UndoRemove = { name: string, };
@@ -241,11 +390,28 @@ repairable: boolean, };
 export type WatchLog = { name: string, };
 
 /**
+ * Up to `limit` hits of each source, and again whenever a source answers or a local note
+ * changes. With `typing`, servers are asked only after a pause.
+ */
+export type WatchSearch = { search: Search, typing: boolean, };
+
+/**
  * The state now, and again whenever it changes.
  */
 export type WatchState = Record<symbol, never>;
 
 export type Requests = {
+  SearchMemory: { params: SearchMemory; update: Results; reply: Results };
+  WatchSearch: { params: WatchSearch; update: Results; reply: null };
+  SetExcluded: { params: SetExcluded; update: null; reply: null };
+  AddNoteFolder: { params: AddNoteFolder; update: null; reply: null };
+  RemoveNoteFolder: { params: RemoveNoteFolder; update: null; reply: null };
+  ReadNote: { params: ReadNote; update: null; reply: Note };
+  CreateNote: { params: CreateNote; update: null; reply: string | null };
+  EditNote: { params: EditNote; update: null; reply: null };
+  TrashNote: { params: TrashNote; update: null; reply: string };
+  RestoreNote: { params: RestoreNote; update: null; reply: string };
+  NoteHistory: { params: NoteHistory; update: null; reply: Array<Revision> };
   GetState: { params: GetState; update: null; reply: State };
   WatchState: { params: WatchState; update: State; reply: null };
   StopHub: { params: StopHub; update: null; reply: null };

@@ -25,8 +25,8 @@ requests! {
     /// Forgets a folder and its index. The files stay.
     RemoveNoteFolder { source: String } -> ();
 
-    /// `id` may also be what stands inside a `[[link]]`.
-    ReadNote { source: String, id: String } -> Note;
+    /// `id` may also be what stands inside a `[[link]]`. With no source, every folder is tried.
+    ReadNote { source: Option<String>, id: String } -> Note;
     /// Replies with the new note's id, if the source tells it.
     CreateNote { source: String, draft: NoteDraft } -> Option<String>;
     /// Fails with `Conflict` unless the note is still at `version`.

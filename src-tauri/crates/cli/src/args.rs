@@ -9,6 +9,8 @@ use clap::{
 use patchbay_api::servers::Transport;
 use serde_json::{Map, Value};
 
+use crate::commands::memory::{NoteCommand, SearchArgs};
+
 /// Set up an MCP server once, and use it from the window, the tray and the terminal.
 #[derive(Parser)]
 #[command(name = "patchbay", version)]
@@ -124,6 +126,15 @@ pub enum Command {
     },
     /// Connect to a server anew, and wait for the outcome
     Reconnect { name: String },
+
+    /// Search all your memories
+    #[command(after_help = r#"Examples:
+  patchbay search "what did we decide about billing?"
+  patchbay search '"ledger schema"' --tag decision --source hjarni --depth 2"#)]
+    Search(SearchArgs),
+    /// Add or show a note
+    #[command(subcommand)]
+    Note(NoteCommand),
 
     /// Sign in to a remote server
     ///

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal, Write};
 
+use clap::builder::styling::{AnsiColor, Style};
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
 use patchbay_api::text::printable;
 use serde::Serialize;
@@ -13,6 +14,35 @@ pub fn line(text: impl AsRef<str>) -> io::Result<()> {
 /// For the user rather than for a pipe.
 pub fn message(text: impl AsRef<str>) {
     let _ = writeln!(io::stderr(), "{}", printable(text.as_ref()));
+}
+
+/// Replaces the last such line, in a terminal only. An empty text clears it.
+pub fn progress(text: &str) {
+    if io::stderr().is_terminal() {
+        let _ = write!(io::stderr(), "\r\x1b[K{}", printable(text));
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Emphasis {
+    None,
+    Strong,
+    Faint,
+    Marked,
+}
+
+/// One line made of pieces.
+pub fn styled<'a>(pieces: impl IntoIterator<Item = (&'a str, Emphasis)>) -> io::Result<()> {
+    let piece = |(text, emphasis)| {
+        let style = match emphasis {
+            Emphasis::Strong if wants_colour() => Style::new().bold(),
+            Emphasis::Faint if wants_colour() => Style::new().dimmed(),
+            Emphasis::Marked if wants_colour() => AnsiColor::Yellow.on_default(),
+            _ => Style::new(),
+        };
+        format!("{style}{}{style:#}", printable(text))
+    };
+    writeln!(io::stdout(), "{}", String::from_iter(pieces.into_iter().map(piece)))
 }
 
 pub fn json(value: &impl Serialize) -> io::Result<()> {

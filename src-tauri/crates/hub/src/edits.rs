@@ -52,6 +52,8 @@ impl Edits {
                 (options.client_id, options.client_secret) = Default::default();
             }
             settings.servers.insert(new_name.clone(), options);
+            let left_out = settings.memory_excluded.iter_mut().filter(|source| source.eq_ignore_ascii_case(name));
+            left_out.for_each(|source| source.clone_from(new_name));
             Ok(())
         }));
         Ok(())

@@ -15,6 +15,7 @@ use patchbay_mcp::{
     oauth::{Redirects, SignIns},
     read_login_shell,
 };
+use patchbay_memory::Memory;
 use tokio::sync::{OnceCell, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -24,6 +25,7 @@ pub struct Hub {
     pub folder: DataFolder,
     pub sign_ins: Arc<SignIns>,
     pub guard: Arc<Guard>,
+    pub memory: Memory,
     /// Never held across an `await`.
     pub model: Mutex<Model>,
     /// Every instance's task, until its processes have ended.
@@ -62,6 +64,7 @@ impl Hub {
     pub fn new(folder: DataFolder, guard: Guard) -> Self {
         Self {
             sign_ins: Arc::new(SignIns::new(folder.clone())),
+            memory: Memory::new(&folder),
             folder,
             guard: Arc::new(guard),
             model: Mutex::default(),

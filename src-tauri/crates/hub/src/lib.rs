@@ -7,6 +7,7 @@ mod edits;
 mod files;
 mod hub;
 mod life;
+mod memory;
 mod requests;
 mod servers;
 mod session;

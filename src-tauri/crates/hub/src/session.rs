@@ -11,7 +11,7 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, servers, settings,
+    Error, Request, Result, Updates, memory, servers, settings,
     socket::Stream,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
 };
@@ -103,6 +103,9 @@ impl Session {
         }
         if method != servers::StopHub::METHOD {
             self.hub.attach(&self.client);
+        }
+        if memory::METHODS.contains(&method) {
+            return memory::route(self, method, params, updates).await;
         }
         servers::route(self, method, params, updates).await
     }

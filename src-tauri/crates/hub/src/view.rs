@@ -20,10 +20,11 @@ impl Hub {
         let model = self.model.lock();
         let (files, config_path) = (&model.files, with_tilde(&self.folder.config_path()));
         let problems = files.problems.iter().map(|it| Warning { server: None, message: it.clone(), repairable: false });
+        let loose_memories = model.servers.values().filter_map(|server| server.memory_file_warning(&self.folder));
         let view = |server| View { server, files, phase: phase_of(server), config_path: &config_path }.server();
         State {
             config_error: files.config_error.clone(),
-            warnings: problems.chain(files.config.warnings.iter().cloned()).collect(),
+            warnings: problems.chain(files.config.warnings.iter().cloned()).chain(loose_memories).collect(),
             servers: model.servers.values().map(view).collect(),
             settings: settings::rows(&files.settings, &files.config),
             config_path,

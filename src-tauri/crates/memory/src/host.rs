@@ -40,14 +40,18 @@ impl Server {
         self.tools.as_ref()?.iter().find(|tool| tool["name"] == name)
     }
 
-    pub(crate) fn offers(&self, tools: &[&str]) -> bool {
-        tools.iter().all(|tool| self.tool(tool).is_some())
+    pub(crate) fn offers(&self, names: &[&str]) -> bool {
+        self.tools.as_ref().is_some_and(|tools| offers(tools, names))
     }
 
     /// The schema of one of a tool's arguments.
     pub(crate) fn argument(&self, tool: &str, name: &str) -> Option<&Value> {
         self.tool(tool)?["inputSchema"]["properties"].get(name)
     }
+}
+
+pub(crate) fn offers(tools: &[Value], names: &[&str]) -> bool {
+    names.iter().all(|name| tools.iter().any(|tool| tool["name"] == *name))
 }
 
 pub(crate) fn now() -> u64 {

@@ -6,7 +6,7 @@ use patchbay_api::{
     Error, ErrorCode, Result,
     memory::{Note, NoteDraft, Revision},
     state::ServerState,
-    text::printable,
+    text::{one_line, printable},
 };
 
 use crate::{
@@ -48,8 +48,22 @@ impl Memory {
         }
     }
 
-    pub async fn read(&self, host: &dyn Host, source: &str, id: &str) -> Result<Note> {
-        self.store(host, source, true).await?.read(id).await
+    /// With no source, the first folder that has such a note.
+    pub async fn read(&self, host: &dyn Host, source: Option<&str>, id: &str) -> Result<Note> {
+        if let Some(source) = source {
+            return self.store(host, source, true).await?.read(id).await;
+        }
+        for source in self.sources(host) {
+            if let Place::Folder(layout) = source.place
+                && let Some(path) = self.folder(&layout).find(id).await?
+            {
+                return Store::Folder(self.folder(&layout)).read(&layout.absolute(&path).to_string_lossy()).await;
+            }
+        }
+        Err(Error::failed(format!(
+            "This computer has no note “{}”. Name the source if it is a server's.",
+            one_line(id, 200)
+        )))
     }
 
     pub async fn create(&self, host: &dyn Host, source: &str, draft: NoteDraft) -> Result<Option<String>> {

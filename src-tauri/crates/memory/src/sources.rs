@@ -15,7 +15,7 @@ use patchbay_api::{
     state::ServerState,
     text::one_line,
 };
-use patchbay_config::with_tilde;
+use patchbay_config::{DataFolder, with_tilde};
 
 use crate::{
     host::{Host, Server, now, sleep_until},
@@ -49,9 +49,14 @@ pub(crate) enum Place {
 }
 
 impl Memory {
-    /// `indexes` is a folder of its own, and `home` the user's home folder.
-    pub fn new(indexes: PathBuf, home: &Path) -> Self {
-        Self { indexes, jan_home: home.join(".jan"), folders: Mutex::default(), remembered: Mutex::default() }
+    pub fn new(data: &DataFolder) -> Self {
+        let jan_home = dirs::home_dir().unwrap_or_else(|| data.own_dir()).join(".jan");
+        Self {
+            indexes: data.own_dir().join("memory"),
+            jan_home,
+            folders: Mutex::default(),
+            remembered: Mutex::default(),
+        }
     }
 
     /// The folder behind a source that the user added.

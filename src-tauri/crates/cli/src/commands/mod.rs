@@ -1,6 +1,7 @@
 mod connections;
 mod entries;
 mod hub;
+pub mod memory;
 mod settings;
 mod sign_in;
 
@@ -54,6 +55,8 @@ async fn dispatch(context: &Context, command: Command) -> Result<()> {
         }
         Command::Logs { name, follow, json } => connections::logs(context, name, follow, json).await,
         Command::Reconnect { name } => connections::reconnect(context, name).await,
+        Command::Search(args) => memory::search(context, args).await,
+        Command::Note(command) => memory::note(context, command).await,
         Command::Login { name, no_browser } => sign_in::login(context, name, !no_browser).await,
         Command::Logout { name } => sign_in::logout(context, &name).await,
         Command::Settings { key, values, json } => settings::settings(context, key, &values, json).await,

@@ -5,7 +5,7 @@ mod rows;
 use std::collections::BTreeMap;
 
 use patchbay_api::Result;
-pub use rows::{Change, rows, server_rows, unknown_setting};
+pub use rows::{Change, existing_folder, rows, server_rows, unknown_setting};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -257,6 +257,12 @@ impl Kind {
     }
 }
 
+/// A folder as the user typed it, perhaps with `~`, as an absolute path.
+pub fn existing_folder(text: &str) -> Result<String> {
+    let path = existing_path(text.trim(), "folder", Path::is_dir);
+    Ok(serde_json::from_value(path.map_err(|wanted| Error::invalid(format!("This must be {wanted}.")))?)?)
+}
+
 /// The absolute path, since the hub that will use it runs in another folder.
 fn existing_path(text: &str, noun: &str, is_wanted: fn(&Path) -> bool) -> Result<Value, String> {
     let in_home = Path::new(text).strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest)));

@@ -59,7 +59,7 @@ impl Handle<Reconnect> for Session {
 
 impl Handle<ListTools> for Session {
     async fn handle(&self, ListTools { name }: ListTools, _: Updates<()>) -> Result<Vec<Value>> {
-        Ok(self.hub.known(&name).await?.tools.clone())
+        Ok(self.hub.known(&name).await?.tools.to_vec())
     }
 }
 
@@ -67,7 +67,10 @@ impl Handle<CallTool> for Session {
     async fn handle(&self, CallTool { name, tool, arguments, answers }: CallTool, _: Updates<()>) -> Result<Value> {
         let connection = self.hub.connection(&name, &self.client).await?;
         let limit = self.hub.model.lock().files.config.timing.call_limit;
-        connection.call_tool(ToolCall { tool, arguments, answers, limit }).await
+        let mut result = connection.call_tool(ToolCall { tool, arguments, answers, limit }).await?;
+        let known = self.hub.model.lock().servers.get(&name).and_then(|server| server.known.clone());
+        patchbay_memory::mark_refusal(known.as_ref().map_or(&[], |known| &known.tools), &mut result);
+        Ok(result)
     }
 }
 

@@ -23,7 +23,7 @@ pub struct Known {
     pub identity: Option<String>,
     pub protocol_version: String,
     pub dislikes_probe: bool,
-    pub tools: Vec<Value>,
+    pub tools: Arc<Vec<Value>>,
 }
 
 impl Known {
@@ -33,7 +33,7 @@ impl Known {
             identity: connection.identity(),
             protocol_version: connection.protocol_version(),
             dislikes_probe: connection.dislikes_probe,
-            tools,
+            tools: tools.into(),
         }
     }
 

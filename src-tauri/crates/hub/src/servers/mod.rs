@@ -13,6 +13,7 @@ pub use instance::{Instance, Phase};
 pub use known::Known;
 use patchbay_config::{Entry, Launch};
 use patchbay_mcp::{Log, Outlook, RateLimit};
+use patchbay_memory::is_memory_server;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
@@ -49,7 +50,7 @@ impl Server {
     }
 
     pub fn scope(&self) -> Scope {
-        if self.entry.remote().is_some() { Scope::Shared } else { Scope::Project }
+        if self.entry.remote().is_some() || is_memory_server(self.tools()) { Scope::Shared } else { Scope::Project }
     }
 
     /// The instance that speaks for the server: a ready one if any is.

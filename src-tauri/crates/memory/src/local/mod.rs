@@ -69,22 +69,22 @@ impl Folder {
         Following { folder: self, state: self.state.clone(), ticket, seen: None }
     }
 
-    /// Opens the note with this id or, failing that, with this name or title.
     pub async fn read(&self, id: &str) -> Result<Note> {
-        let path = match self.layout.locate(id) {
-            Some(path) => path.to_owned(),
-            None => self.named(link_target(id)).await?.ok_or_else(|| self.layout.no_note(id))?.into(),
-        };
+        let path = self.find(id).await?.ok_or_else(|| self.layout.no_note(id))?;
         self.with_files(move |layout| layout.open(&path)).await
     }
 
-    async fn named(&self, name: &str) -> Result<Option<String>> {
+    /// The path of the note with this id or, failing that, with this name or title.
+    pub async fn find(&self, id: &str) -> Result<Option<PathBuf>> {
+        if Path::new(id).is_absolute() {
+            return Ok(self.layout.locate(id).map(Path::to_owned));
+        }
         let mut following = self.follow();
         loop {
-            let name = name.to_owned();
+            let name = link_target(id).to_owned();
             let (path, progress) = following.next(move |searcher| rank::named(searcher, &name)).await?;
             if path.is_some() || progress.is_none() {
-                return Ok(path);
+                return Ok(path.map(PathBuf::from));
             }
         }
     }

@@ -5,7 +5,7 @@ use patchbay_api::{
     Error, Result,
     memory::{Abilities, Editable, Note, NoteDraft},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Adapter, Link,
@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     found::Found,
-    host::Server,
+    host::{Server, offers},
     text::{
         markdown::{FrontMatter, link_target, split_heading},
         query::Query,
@@ -29,8 +29,8 @@ impl Adapter for BasicMemory {
         "basic-memory"
     }
 
-    fn recognises(&self, server: &Server) -> bool {
-        server.offers(&["search_notes", "read_note", "build_context"])
+    fn recognises(&self, tools: &[Value]) -> bool {
+        offers(tools, &["search_notes", "read_note", "build_context"])
     }
 
     fn hints(&self) -> &'static [&'static str] {
@@ -90,11 +90,7 @@ impl Adapter for BasicMemory {
             "overwrite": false,
             "output_format?": "json",
         });
-        let reply = link.call("write_note", arguments).await?;
-        if text_in(&reply.json, &["error"]).is_some() {
-            return Err(Error::invalid("basic-memory already has a note with this title.").in_field("title"));
-        }
-        Ok(text_in(&reply.json, &["permalink"]))
+        Ok(text_in(&link.call("write_note", arguments).await?.json, &["permalink"]))
     }
 
     /// Replacing the whole old text fails if it has changed in the meantime.
@@ -106,9 +102,6 @@ impl Adapter for BasicMemory {
             "content": draft.text,
             "output_format?": "json",
         });
-        match text_in(&link.call("edit_note", arguments).await?.json, &["error"]) {
-            Some(reason) => Err(Error::failed(format!("“{}” refused: {reason}", link.server.name))),
-            None => Ok(()),
-        }
+        link.call("edit_note", arguments).await.map(drop)
     }
 }

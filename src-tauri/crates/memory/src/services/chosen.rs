@@ -2,7 +2,7 @@
 
 use async_trait::async_trait;
 use patchbay_api::{Error, Result};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Adapter, Link, keywords};
 use crate::{found::Found, host::Server, text::query::Query};
@@ -17,7 +17,7 @@ impl Adapter for Chosen {
         "A server's search tool"
     }
 
-    fn recognises(&self, _: &Server) -> bool {
+    fn recognises(&self, _: &[Value]) -> bool {
         false
     }
 

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::{Adapter, Link, keywords};
 use crate::{
     found::Found,
-    host::Server,
+    host::{Server, offers},
     text::{markdown::link_target, query::Query},
     version::version_of,
 };
@@ -25,8 +25,8 @@ impl Adapter for Graph {
         "Reference memory server"
     }
 
-    fn recognises(&self, server: &Server) -> bool {
-        server.offers(&["search_nodes", "open_nodes", "create_entities"])
+    fn recognises(&self, tools: &[Value]) -> bool {
+        offers(tools, &["search_nodes", "open_nodes", "create_entities"])
     }
 
     fn hints(&self) -> &'static [&'static str] {

@@ -9,7 +9,7 @@ use patchbay_api::{
     text::one_line,
 };
 use regex::Regex;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Adapter, Link,
@@ -19,7 +19,7 @@ use super::{
 };
 use crate::{
     found::{Found, label},
-    host::Server,
+    host::{Server, offers},
     text::{
         markdown::link_target,
         query::{Query, Scope},
@@ -43,8 +43,8 @@ impl Adapter for Hjarni {
         "Hjarni"
     }
 
-    fn recognises(&self, server: &Server) -> bool {
-        server.offers(&["search", "notes-get"])
+    fn recognises(&self, tools: &[Value]) -> bool {
+        offers(tools, &["search", "notes-get"])
     }
 
     fn hints(&self) -> &'static [&'static str] {

@@ -11,13 +11,17 @@ use patchbay_api::{
     Error, Result,
     memory::{Abilities, NoteDraft},
 };
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     Adapter, Link,
     reply::{Reply, text_in},
 };
-use crate::{found::Found, host::Server, text::query::Query};
+use crate::{
+    found::Found,
+    host::{Server, offers},
+    text::query::Query,
+};
 
 const TOOL: &str = "jean_memory";
 const PLAIN_SEARCH: &str = "search_memory_v2";
@@ -34,8 +38,8 @@ impl Adapter for Jean {
         "Jean Memory"
     }
 
-    fn recognises(&self, server: &Server) -> bool {
-        server.offers(&[TOOL]) || server.offers(&[PLAIN_SEARCH, "ask_memory"])
+    fn recognises(&self, tools: &[Value]) -> bool {
+        offers(tools, &[TOOL]) || offers(tools, &[PLAIN_SEARCH, "ask_memory"])
     }
 
     fn hints(&self) -> &'static [&'static str] {

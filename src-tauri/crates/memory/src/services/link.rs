@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::{
     Adapter, arguments,
-    reply::{Reply, refusal, text_in},
+    refusal::refusal,
+    reply::{Reply, text_in},
 };
 use crate::{
     found::{Candidate, Found},
@@ -70,10 +71,11 @@ impl Link<'_> {
                 }
             }
         };
-        let call = self.host.call(&self.server.name, tool, arguments, limit);
+        // The host's own limit comes later, since its message names a setting that does not apply here.
+        let call = tokio::time::timeout(limit, self.host.call(&self.server.name, tool, arguments, limit * 2));
         // A write may already be running when another call is told to wait, so only reads are given up.
         let result = tokio::select! {
-            result = call => result?,
+            result = call => result.map_err(|_| self.timed_out(limit))??,
             Some(until) = told_to_wait, if self.only_reads => return Err(self.rate_limited(until)),
         };
         match refusal(&result, true) {
@@ -95,6 +97,11 @@ impl Link<'_> {
     fn told_to_wait_until(&self) -> Option<u64> {
         let server = self.host.servers().into_iter().find(|server| server.name == self.server.name)?;
         server.limited_until.filter(|until| *until > now() + SHORT_WAIT_MS)
+    }
+
+    fn timed_out(&self, limit: Duration) -> Error {
+        let outcome = if self.only_reads { "" } else { ", so whether it saved the change is unknown" };
+        Error::failed(format!("“{}” did not answer within {} s{outcome}.", self.server.name, limit.as_secs()))
     }
 
     fn rate_limited(&self, until: u64) -> Error {

@@ -11,6 +11,7 @@ mod hjarni_filters;
 mod jean;
 mod keywords;
 mod link;
+mod refusal;
 mod reply;
 
 use async_trait::async_trait;
@@ -30,7 +31,7 @@ pub trait Adapter: Sync {
     /// The service's own name.
     fn service(&self) -> &'static str;
     /// Tool names collide among services, so this looks at several.
-    fn recognises(&self, server: &Server) -> bool;
+    fn recognises(&self, tools: &[Value]) -> bool;
     /// Pieces of a name or address that give the service away before it has listed its tools.
     fn hints(&self) -> &'static [&'static str];
     /// Best first.
@@ -78,8 +79,8 @@ const KNOWN: [&dyn Adapter; 4] = [&hjarni::Hjarni, &jean::Jean, &graph::Graph, &
 /// whatever tool the user chose, since only that knows which of its calls write.
 pub fn adapter_for(server: &Server, settings: &Settings) -> Option<&'static dyn Adapter> {
     let clues = format!("{} {}", server.name, server.address).to_lowercase();
-    let fits = |adapter: &&dyn Adapter| match server.tools {
-        Some(_) => adapter.recognises(server),
+    let fits = |adapter: &&dyn Adapter| match &server.tools {
+        Some(tools) => adapter.recognises(tools),
         None => adapter.hints().iter().any(|hint| clues.contains(hint)),
     };
     let is_chosen = !settings.options(&server.name).search_tool.is_empty();
@@ -87,15 +88,15 @@ pub fn adapter_for(server: &Server, settings: &Settings) -> Option<&'static dyn 
 }
 
 /// Whether these are the tools of a memory service. Two copies of one would lose each other's writes.
-pub fn is_memory_server(server: &Server) -> bool {
-    KNOWN.iter().any(|adapter| adapter.recognises(server))
+pub fn is_memory_server(tools: &[Value]) -> bool {
+    KNOWN.iter().any(|adapter| adapter.recognises(tools))
 }
 
 /// Sets `isError` on a tool's result that is a refusal in disguise. Text counts only from Hjarni
 /// and Jean: another server's may be a file that happens to begin with "Error:".
-pub fn mark_refusal(server: &Server, result: &mut Value) {
-    let reads_text = hjarni::Hjarni.recognises(server) || jean::Jean.recognises(server);
-    if reply::refusal(result, reads_text).is_some() {
+pub fn mark_refusal(tools: &[Value], result: &mut Value) {
+    let reads_text = hjarni::Hjarni.recognises(tools) || jean::Jean.recognises(tools);
+    if refusal::refusal(result, reads_text).is_some() {
         result["isError"] = true.into();
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
-use patchbay_api::{memory::Note, text::one_line};
+use patchbay_api::memory::Note;
 use regex::Regex;
 use serde_json::Value;
 
@@ -156,37 +156,13 @@ fn short_id(content: &str) -> String {
     version_of(content)[..12].to_owned()
 }
 
-/// Why a tool refused, however it says so. With `reads_text`, what its text says counts too.
-pub fn refusal(result: &Value, reads_text: bool) -> Option<String> {
-    let reply = Reply::of(result);
-    let is_flagged = |part: &&Value| {
-        (part["ok"] == false && (reads_text || part.get("status").is_some()))
-            || part["error"] == true
-            || (reads_text && part["status"] == "error")
-    };
-    let parts = [&result["structuredContent"], result].into_iter().chain(reads_text.then_some(&reply.json));
-    let flagged = Vec::from_iter(parts.filter(is_flagged));
-    let says_so = reads_text
-        && ["Error:", "Error searching", "# Search Failed"]
-            .iter()
-            .any(|start| reply.text.trim_start().starts_with(start));
-    if flagged.is_empty() && !says_so && result["isError"] != true {
-        return None;
-    }
-    let told = |keys: &[&str]| flagged.iter().find_map(|part| text_in(part, keys));
-    let prose = reply.json.is_null().then(|| reply.text.clone());
-    let reason =
-        told(&["message", "error", "text", "reason"]).or(prose).or_else(|| told(&["status"])).unwrap_or(reply.text);
-    Some(one_line(reason.trim_start().trim_start_matches("Error:"), 400))
-}
-
 #[cfg(test)]
-mod tests {
+pub mod tests {
     use serde_json::json;
 
     use super::*;
 
-    fn text(text: impl ToString) -> Value {
+    pub fn text(text: impl ToString) -> Value {
         json!({"content": [{"type": "text", "text": text.to_string()}]})
     }
 
@@ -224,21 +200,5 @@ mod tests {
         ] {
             assert_eq!(Reply::of(&text(prose)).says_nothing_found(), is_nothing, "{prose}");
         }
-    }
-
-    #[test]
-    fn refusals_are_seen_in_ordinary_results() {
-        for (result, reason, from_anyone) in [
-            (text(json!({"ok": false, "status": "note_limit_reached"})), "note_limit_reached", false),
-            (text(json!({"error": true, "text": "Error: No write access"})), "No write access", false),
-            (text(json!({"status": "error", "error": "Down"})), "Down", false),
-            (text("Error: No such folder"), "No such folder", false),
-            (json!({"error": true, "content": [{"text": "Error: No"}]}), "No", true),
-            (json!({"structuredContent": {"ok": false, "status": "not_found", "message": "Gone"}}), "Gone", true),
-        ] {
-            assert_eq!(refusal(&result, true).as_deref(), Some(reason));
-            assert_eq!(refusal(&result, false).is_some(), from_anyone, "{result}");
-        }
-        assert_eq!(refusal(&text(json!({"ok": true, "notes": [{"body": "Error: disk full"}]})), true), None);
     }
 }

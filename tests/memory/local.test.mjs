@@ -1,0 +1,155 @@
+import assert from "node:assert/strict";
+import { existsSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { Home } from "../support/home.mjs";
+import { asking, search, states, titles } from "./support/search.mjs";
+
+const indexes = (home) => join(home.data, "patchbay/memory");
+
+test("a question finds notes in both of Jan's stores, on a cold hub", async (t) => {
+  const home = new Home(t);
+  const id = home.write(
+    ".jan/projects/shop-5f20852f/memory/db.md",
+    "---\ntags: [money]\n---\n# Database\n\nWe decided on Postgres for billing.\n",
+  );
+  home.write(".jan/memory/invoices.md", "Billing mails go out on Mondays.");
+  home.write(".jan/memory/chat.md", "What did we say about it?");
+  home.write(".jan/projects/shop-5f20852f/MEMORY.md", "- billing");
+
+  const { hits, sources } = await search(home, "what did we decide about billing?");
+  assert.deepEqual(
+    hits.map(({ title }) => title),
+    ["Database", "Billing mails go out on Mondays."],
+  );
+  const { date, ...first } = hits[0];
+  assert.deepEqual(first, {
+    source: "local",
+    id,
+    title: "Database",
+    snippet: "We decided on Postgres for billing.",
+    tags: ["money"],
+  });
+  assert.equal(Date.parse(date), Math.floor(statSync(id).mtimeMs / 1000) * 1000);
+  assert.deepEqual(sources, [{ name: "local", state: "ready", error: null }]);
+  assert.deepEqual(await titles(home, "billing", "--tag", "money"), ["Database"]);
+  assert.deepEqual(await titles(home, "billing", "--folder", "shop"), ["Database"]);
+  assert.equal((await titles(home, "billing", "--limit", "1")).length, 1);
+});
+
+test("nothing is indexed until memory is used, and a search makes no store", async (t) => {
+  const home = new Home(t);
+  await home.ok(["status"]);
+  assert.equal(existsSync(indexes(home)), false);
+  assert.match((await home.run(["search", "tea"])).stderr, /Nothing found/);
+  assert.equal(existsSync(join(home.root, ".jan")), false);
+  home.write(".jan/memory/tea.md", "Green tea");
+  assert.deepEqual(await titles(home, "tea"), ["Green tea"]);
+});
+
+test("an open search follows the files, from before the store exists", async (t) => {
+  const home = new Home(t);
+  const { updates } = (await home.attach()).start("WatchSearch", asking("tea"));
+  async function until(wanted) {
+    for (;;) {
+      const { hits, sources } = (await updates.next()).value;
+      if (sources[0].state === "ready" && hits.map(({ title }) => title).join() === wanted) return;
+    }
+  }
+  await until("");
+  const note = home.write(".jan/memory/a.md", "Green tea");
+  await until("Green tea");
+  renameSync(home.write(".jan/memory/.a.tmp", "Black tea"), note);
+  await until("Black tea");
+  rmSync(note);
+  await until("");
+});
+
+test("a damaged index is rebuilt, and changes made while no hub ran are found", async (t) => {
+  const home = new Home(t);
+  home.write(".jan/memory/a.md", "Green tea");
+  for (const [round, damages] of [/\.idx$/, /meta\.json$/, /./].entries()) {
+    assert.equal((await titles(home, "tea")).length, round + 1);
+    await home.ok(["hub", "stop"]);
+    const files = readdirSync(indexes(home), { recursive: true }).map((name) => join(indexes(home), name));
+    const damaged = files.filter((file) => statSync(file).isFile() && damages.test(file));
+    assert.notEqual(damaged.length, 0);
+    for (const file of damaged) writeFileSync(file, "damaged");
+    home.write(`.jan/memory/${round}.md`, `Tea number ${round}`);
+  }
+  assert.equal((await titles(home, "tea")).length, 4);
+});
+
+test("an added folder is a source of its own, and a copy in it folds", async (t) => {
+  const home = new Home(t);
+  const copy = "# Backups\n\nNightly dumps are kept for thirty days.";
+  home.write(".jan/memory/backups.md", copy);
+  home.write("Vault/ops/Backups.md", copy);
+  home.write("Vault/Restores.md", "Try the dumps monthly.");
+  await home.ok(["settings", "memory_folders", "~/Vault"]);
+
+  const { hits } = await search(home, "nightly dumps");
+  assert.deepEqual(
+    hits.map(({ source, title, also_in }) => [source, title, also_in]),
+    [
+      ["local", "Backups", ["Vault"]],
+      ["Vault", "Restores", undefined],
+    ],
+  );
+  assert.deepEqual(states(await search(home, "dumps", "--source", "vault")), { Vault: "ready" });
+  assert.match(
+    await home.fails(["search", "dumps", "--source", "attic"]),
+    /No memory source is named “attic”. There are: local, Vault/,
+  );
+
+  renameSync(join(home.root, "Vault"), join(home.root, "Unplugged"));
+  assert.deepEqual(states(await search(home, "dumps")), { local: "ready", Vault: "failed" });
+  await home.ok(["settings", "memory_folders", ""]);
+  await search(home, "dumps");
+  assert.equal(readdirSync(indexes(home)).length, 1);
+});
+
+test("depth 2 adds whole texts and depth 3 linked notes", async (t) => {
+  const home = new Home(t);
+  home.write(".jan/memory/choice.md", "# Choice\n\nPostgres. See [[ledger|the schema]] and [[nowhere]].");
+  home.write(".jan/memory/ledger.md", "# Ledger\n\nDebits and credits.");
+  const found = async (depth) =>
+    (await search(home, "postgres", "--depth", depth)).hits.map(({ text, linked_from }) => [text, linked_from]);
+  const whole = ["Postgres. See [[ledger|the schema]] and [[nowhere]].", undefined];
+  assert.deepEqual(await found("1"), [[undefined, undefined]]);
+  assert.deepEqual(await found("2"), [whole]);
+  assert.deepEqual(await found("3"), [whole, ["Debits and credits.", "Choice"]]);
+  assert.equal((await home.run(["search", "postgres", "--depth", "0"])).code, 2);
+});
+
+test("`note` adds and shows notes, and never replaces one", async (t) => {
+  const home = new Home(t);
+  const first = (await home.ok(["note", "add", "Tea order", "Two tins of sencha.", "--tag", "home"])).trim();
+  const second = (await home.ok(["note", "add", "Tea order", "-"], { input: "One of matcha.\n" })).trim();
+  assert.deepEqual(
+    [first, second],
+    ["tea-order.md", "tea-order-2.md"].map((name) => join(home.root, ".jan/memory", name)),
+  );
+  assert.equal(home.read(first), '---\ntags: ["home"]\n---\n# Tea order\n\nTwo tins of sencha.\n');
+  assert.equal(await home.ok(["note", "show", second]), "# Tea order\n\nOne of matcha.\n");
+  assert.match(await home.ok(["note", "show", "tea-order"]), /sencha/);
+  assert.match(await home.fails(["note", "show", home.write("private.md", "Not a note")]), /has no note/);
+  assert.match(await home.fails(["note", "add", " "]), /empty/);
+});
+
+test("a note's control codes never reach the terminal", async (t) => {
+  const home = new Home(t);
+  const id = home.write(
+    ".jan/memory/\x1b[2Jred.md",
+    '---\ntags: "\\e[1m"\n---\n# \x1b[31mRed\n\nTea \x1b]0;title\x07time',
+  );
+  for (const args of [
+    ["search", "tea"],
+    ["search", "tea", "--depth", "2"],
+    ["note", "show", id],
+  ]) {
+    const output = await home.ok(args);
+    assert.match(output, /Tea time/);
+    assert.ok(!output.includes("\x1b") && !output.includes("\x07"), output);
+  }
+});
