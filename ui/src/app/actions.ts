@@ -13,6 +13,7 @@ export type Action = {
 
 export const actions = {
   showServers: { group: "Window", label: "Servers", keys: ["Mod+1"] },
+  showMemory: { group: "Window", label: "Memory", keys: ["Mod+2"] },
   showSettings: { group: "Window", label: "Settings", keys: ["Mod+,"] },
   showKeys: { group: "Window", label: "Keyboard shortcuts", keys: ["?"] },
   undo: { group: "Window", label: "Undo a removal", keys: ["u", "Mod+z"] },
@@ -35,6 +36,11 @@ export const actions = {
   showOverview: { group: "Servers", label: "Show the overview", keys: ["o"] },
   showTools: { group: "Servers", label: "Show the tools", keys: ["t"] },
   showLog: { group: "Servers", label: "Show the log", keys: ["l"] },
+
+  newNote: { group: "Memory", label: "New note", keys: ["Mod+n", "n"] },
+  editNote: { group: "Memory", label: "Edit", keys: ["e", "Mod+e"] },
+  trashNote: { group: "Memory", label: "Move to trash", keys: ["d"] },
+  previousNote: { group: "Memory", label: "Back from a link", keys: ["b"] },
 } as const satisfies Record<string, Action>;
 
 export type ActionId = keyof typeof actions;

@@ -5,12 +5,12 @@ import { IconButton } from "./Button";
 export type MenuItem = { label: string; icon: LucideIcon; isDestructive?: boolean; run: () => void };
 
 /** The "…" button, for actions that are rarely needed. */
-export function MoreMenu({ items }: { items: MenuItem[] }) {
+export function MoreMenu({ items, label = "More actions" }: { items: MenuItem[]; label?: string }) {
   return (
     // A modal menu adds a style element, which the content security policy forbids.
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>
-        <IconButton icon={Ellipsis} variant="plain" label="More actions" />
+        <IconButton icon={Ellipsis} variant="plain" label={label} />
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content className="menu" align="end" sideOffset={4}>

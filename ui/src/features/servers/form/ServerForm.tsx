@@ -6,6 +6,7 @@ import { ask } from "../../../api/shell";
 import { Button } from "../../../components/Button";
 import { Dialog } from "../../../components/Dialog";
 import { Notice } from "../../../components/Notice";
+import { Presets } from "../../memory/Presets";
 import { DraftFields, fieldsOf } from "./DraftFields";
 import { blank, newSecretName, swapUnchanged, withoutBlankPairs } from "./draft";
 import { PasteBox, PastedServers } from "./Paste";
@@ -102,6 +103,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
       <form ref={form} onSubmit={save} onKeyDownCapture={moveBetweenFields}>
         <div className="dialog-body">
           {!editing && <PasteBox onRead={fill} />}
+          {!editing && drafts.length === 1 && <Presets onPick={(preset) => show([preset])} />}
           {drafts.length > 1 && <PastedServers drafts={drafts} index={index} onChange={show} />}
           <DraftFields
             draft={draft}
