@@ -54,7 +54,9 @@ impl Found {
         let [title_words, text_words, unseen_words] = [&title, &text, &unseen].map(|text| Vec::from_iter(words(text)));
         let [in_title, in_text, in_unseen] =
             [&title_words, &text_words, &unseen_words].map(|words| matches(query, words));
-        let titled = BTreeSet::from_iter(in_title.iter().map(|found| found.term));
+        // A title that is only the text's first line says nothing more.
+        let is_titled = !text.starts_with(title.trim_end_matches('…'));
+        let titled = BTreeSet::from_iter(in_title.iter().map(|found| found.term).filter(|_| is_titled));
         let held = BTreeSet::from_iter(in_title.iter().chain(&in_text).chain(&in_unseen).map(|found| found.term));
         let telling = query.terms.iter().filter(|term| term.is_telling()).count().max(1);
 

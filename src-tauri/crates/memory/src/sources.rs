@@ -24,7 +24,7 @@ use crate::{
 };
 
 /// How long from its start a server that has not yet listed its tools might prove to be a source.
-const UNKNOWN_GRACE_MS: u64 = 8000;
+const UNKNOWN_GRACE_MS: u64 = 5000;
 pub const CONNECT_LIMIT: Duration = Duration::from_secs(20);
 
 /// The user's memories. It reads and watches nothing until it is first asked something.

@@ -8,7 +8,7 @@ import { withKey } from "../../components/Keys";
 import { Detail } from "../../components/List";
 import { type MenuItem, MoreMenu } from "../../components/Menu";
 import { Notice } from "../../components/Notice";
-import { type Entry, origin, unread } from "./entries";
+import { type Entry, origin, textOf, unread } from "./entries";
 import { HistoryDialog } from "./HistoryDialog";
 import { Markdown } from "./Markdown";
 
@@ -128,7 +128,7 @@ function Reader({ entry, sources, revision, onTag, onEdit, onTrash, onRestore, o
           </Notice>
         )}
         {text === null ? (
-          <p className="markdown muted">{entry.snippet.map(({ text }) => text).join("")}</p>
+          <p className="markdown muted">{textOf(entry.snippet)}</p>
         ) : (
           <Markdown text={text} words={entry.matches} onFollow={onFollow} />
         )}

@@ -1,4 +1,4 @@
-import type { Hit, Results, Source } from "../../api/generated";
+import type { Hit, Results, Source, Span } from "../../api/generated";
 
 const blank: Hit = {
   source: "",
@@ -31,6 +31,8 @@ export function entriesOf({ answers, hits }: Results, onlySource: string | undef
   });
   return [...answered, ...hits].filter((it) => !onlySource || [it.source, ...it.also_in].includes(onlySource));
 }
+
+export const textOf = (spans: Span[]) => spans.map(({ text }) => text).join("");
 
 export const labelOf = (sources: Source[], name: string) => sources.find((it) => it.name === name)?.label ?? name;
 

@@ -8,6 +8,7 @@ use yaml_rust2::parser::{Event as Yaml, Parser as YamlParser};
 /// What a reader sees of a Markdown text.
 #[derive(Default)]
 pub struct Plain {
+    /// With an empty line after each block.
     pub text: String,
     /// What stands inside each `[[link]]`, less its label.
     pub links: Vec<String>,
@@ -26,12 +27,9 @@ pub fn plain(markdown: &str) -> Plain {
                 plain.links.push(dest_url.into_string());
             }
             Event::Start(Tag::Link { dest_url, .. }) => plain.addresses.push(dest_url.into_string()),
-            Event::SoftBreak
-            | Event::HardBreak
-            | Event::Start(Tag::List(_))
-            | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell) => {
-                plain.text.push('\n')
-            }
+            Event::SoftBreak | Event::HardBreak => plain.text.push('\n'),
+            Event::Start(Tag::List(_))
+            | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell | TagEnd::CodeBlock) => plain.text += "\n\n",
             _ => {}
         }
     }
@@ -151,7 +149,7 @@ mod tests {
     #[test]
     fn markup_goes_and_links_are_kept() {
         let plain = plain("We **chose** [it](https://a.example).\n\n- See [[Ledger|this]] and `[[code]]`");
-        assert_eq!(plain.text, "We chose it.\n\nSee this and [[code]]\n");
+        assert_eq!(plain.text, "We chose it.\n\n\n\nSee this and [[code]]\n\n");
         assert_eq!((plain.links, plain.addresses), (vec!["Ledger".to_owned()], vec!["https://a.example".to_owned()]));
     }
 }

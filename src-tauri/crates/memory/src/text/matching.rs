@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, ops::Range};
 
-use patchbay_api::{memory::Span, text::one_line};
+use patchbay_api::{memory::Span, text::printable};
 
 use super::{
     query::Query,
@@ -86,13 +86,18 @@ fn best_start(text: &str, matches: &[Match]) -> usize {
     lead + before.rfind(". ").map(|at| at + 2).or(before.find(' ').map(|at| at + 1)).unwrap_or(0)
 }
 
-/// `text` as [`snippet`] takes it: on one line, with no control codes.
+/// Plain text as [`snippet`] takes it: on one line, with a dot between blocks that end no sentence.
 pub fn flatten(text: &str) -> String {
     let is_plain = |character: char| character.is_ascii_graphic() || matches!(character, ' ' | '\n');
-    if text.chars().all(is_plain) {
-        return Vec::from_iter(text.split_whitespace()).join(" ");
+    let text = if text.chars().all(is_plain) { text.to_owned() } else { printable(text) };
+    let mut line = String::with_capacity(text.len());
+    for block in text.split("\n\n").filter(|block| !block.trim().is_empty()) {
+        if !line.is_empty() {
+            line += if line.ends_with(['.', '?', '!', ':', '。']) { " " } else { " · " };
+        }
+        line += &Vec::from_iter(block.split_whitespace()).join(" ");
     }
-    one_line(text, usize::MAX)
+    line
 }
 
 #[cfg(test)]
@@ -128,6 +133,11 @@ mod tests {
             snippet.starts_with("…Each [refund] hits the [ledger]. Nothing") && snippet.ends_with('…'),
             "{snippet}"
         );
+    }
+
+    #[test]
+    fn blocks_stay_apart_on_one_line() {
+        assert_eq!(flatten("Plan\n\n\n\nShip\nit.\n\n\x1b[1mSoon\n\n"), "Plan · Ship it. Soon");
     }
 
     proptest! {
