@@ -107,6 +107,6 @@ mod tests {
         let lists = [a, b, c];
         let folded = merged(&[lists[0].clone(), lists[2].clone()]);
         assert_eq!(folded, ["Choice+c", "Plan", "Plan"]);
-        assert_eq!(merged(&lists[..2]), ["we chose postgres for billing at last+a", "Plan", "Other"]);
+        assert_eq!(merged(&lists[..2]), ["Choice+b", "Plan", "Other"]);
     }
 }

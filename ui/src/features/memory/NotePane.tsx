@@ -71,7 +71,13 @@ function Reader({ entry, sources, revision, onTag, onEdit, onTrash, onRestore, o
   const source = sources.find(({ name }) => name === entry.source);
   const { note, error } = useNote(entry, source?.kind === "server" && !onBack ? SERVER_PAUSE_MS : 0, revision);
   const [showsHistory, setShowsHistory] = useState(false);
-  const shown = { ...entry, ...note, title: note?.title || entry.title, place: entry.place ?? note?.place ?? null };
+  const shown = {
+    ...entry,
+    ...note,
+    title: note?.title || entry.title,
+    date: note?.date ?? entry.date,
+    place: entry.place ?? note?.place ?? null,
+  };
   const text = note?.body ?? entry.text;
 
   const edit = note?.editable ? () => onEdit(entry.source, note) : undefined;

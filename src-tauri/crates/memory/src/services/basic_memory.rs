@@ -8,7 +8,7 @@ use patchbay_api::{
 use serde_json::{Value, json};
 
 use super::{
-    Adapter, Link,
+    Adapter, Link, keywords,
     reply::{note_from, text_in},
 };
 use crate::{
@@ -16,10 +16,13 @@ use crate::{
     host::{Server, offers},
     text::{
         markdown::{FrontMatter, link_target, split_heading},
-        query::Query,
+        query::{Query, Term},
+        words::is_unspaced,
     },
     version::version_of,
 };
+
+const KEYWORDS: usize = 8;
 
 pub struct BasicMemory;
 
@@ -41,21 +44,32 @@ impl Adapter for BasicMemory {
         Abilities { create: server.offers(&["write_note"]), ..Abilities::default() }
     }
 
-    /// Its default search needs a downloaded model, and its text search wants every word unless told `OR`.
+    /// Its default search needs a downloaded model. Its text search knows no word forms, and
+    /// wants every word unless told `OR`, with which it finds no Chinese or Japanese.
     async fn search(&self, link: &Link, query: &Query, limit: usize) -> Result<Vec<Found>> {
-        let keywords = Vec::from_iter(query.keywords().iter().map(|term| match term.required {
+        let ask = async |text: String| {
+            let arguments = json!({
+                "query": text,
+                "tags": Some(&query.tags).filter(|tags| !tags.is_empty()),
+                "search_type?": "text",
+                "output_format?": "json",
+                "page_size?": limit,
+            });
+            let mut hits = link.hits(query, &link.call("search_notes", arguments).await?, false);
+            // Its results leave the tags out.
+            hits.iter_mut().for_each(|found| found.hit.tags.clone_from(&query.tags));
+            Ok(hits)
+        };
+        let spell = |term: &Term| match term.required {
             true => format!("\"{}\"", term.spelled),
-            false => term.spelled.to_lowercase(),
-        }));
-        let arguments = json!({
-            "query": keywords.join(" OR "),
-            "search_type?": "text",
-            "output_format?": "json",
-            "page_size?": limit,
-        });
-        let mut hits = link.hits(query, &link.call("search_notes", arguments).await?, false);
-        hits.retain(|found| found.complete);
-        Ok(hits)
+            false if is_unspaced(&term.spelled) => term.spelled.clone(),
+            false => keywords::root(term).to_lowercase() + "*",
+        };
+        let words = Vec::from_iter(query.keywords().into_iter().map(spell));
+        if words.iter().any(|word| is_unspaced(word)) {
+            return keywords::one_by_one(query, KEYWORDS, |term| ask(spell(term))).await;
+        }
+        ask(words.join(" OR ")).await
     }
 
     async fn read(&self, link: &Link, id: &str) -> Result<Note> {

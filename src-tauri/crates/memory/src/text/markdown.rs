@@ -29,7 +29,9 @@ pub fn plain(markdown: &str) -> Plain {
             Event::Start(Tag::Link { dest_url, .. }) => plain.addresses.push(dest_url.into_string()),
             Event::SoftBreak | Event::HardBreak => plain.text.push('\n'),
             Event::Start(Tag::List(_))
-            | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell | TagEnd::CodeBlock) => plain.text += "\n\n",
+            | Event::End(
+                TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item | TagEnd::TableCell | TagEnd::CodeBlock,
+            ) => plain.text += "\n\n",
             _ => {}
         }
     }
