@@ -5,6 +5,7 @@
 
 pub mod file;
 mod folder;
+mod project;
 pub mod secrets;
 mod servers;
 pub mod settings;
@@ -12,6 +13,7 @@ pub mod variables;
 mod watch;
 
 pub use folder::{DataFolder, with_tilde};
+pub use project::{Project, ToolPolicy};
 pub use servers::{
     Config, ConfigFile, Entry, Launch, Process, Remote, Removed, Timing, guess_transport, read_pasted, unknown_server,
 };

@@ -1,6 +1,7 @@
 mod connections;
 mod entries;
 mod hub;
+pub mod listen;
 pub mod memory;
 mod settings;
 mod sign_in;
