@@ -31,6 +31,14 @@ test("closing the window frees the webview and leaves the tray, which opens it a
   assert.equal(JSON.parse(desktop.read(`${desktop.data}/patchbay/window.json`)).view, "memory");
 });
 
+test("the tray's Search memory puts the keyboard in the search box", async (t) => {
+  const desktop = await Desktop.start(t);
+  const window = await desktop.openWindow();
+  await window.until(".empty", "No servers yet");
+  await desktop.tray.click("Search memory");
+  await window.until("main[aria-label=Memory] [data-search]:focus");
+});
+
 test("a second launch raises the first window, unless it names another data folder", async (t) => {
   const desktop = await Desktop.start(t);
   desktop.launch(patchbayDesktop);
