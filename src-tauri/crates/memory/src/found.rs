@@ -86,7 +86,7 @@ impl Found {
 
     /// Whether the words bear the source out. Not asked of a source that searches by meaning.
     pub fn matches(&self, query: &Query) -> bool {
-        query.terms.is_empty() || (self.complete && self.relevance > 0.0)
+        query.text.is_empty() || (self.complete && self.relevance > 0.0)
     }
 
     /// For a source that cannot filter by itself.

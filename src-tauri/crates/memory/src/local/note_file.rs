@@ -103,7 +103,7 @@ mod tests {
     #[test]
     fn the_title_comes_from_front_matter_a_heading_or_the_stores_own_rule() {
         for (is_jan, text, title, body) in [
-            (false, "---\ntitle: Set\n---\n# Other\nText", "Set", "# Other\nText"),
+            (false, "---\ntitle: Plan: two\n---\n# Other\nText", "Plan: two", "# Other\nText"),
             (false, "\r\n## A *head*\r\n\r\nText", "A head", "Text"),
             (false, "Just text", "name", "Just text"),
             (true, "Just text\nand more", "Just text", "Just text\nand more"),

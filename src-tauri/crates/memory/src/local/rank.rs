@@ -18,12 +18,14 @@ use crate::{
     found::{Found, label},
     text::{
         query::{Query, Scope},
-        words::words,
+        words::{fold, words},
     },
 };
 
 /// Notes with only slight words are no hits, so more are ranked than are wanted.
 const SPARE: usize = 4;
+/// How much of a note is split into words for its snippet, at each key typed.
+const JUDGED_BYTES: usize = 16 << 10;
 const COMPLETIONS: usize = 16;
 const WORDS_SCANNED: usize = 500;
 /// The most that a completion counts, against a word that is also whole as typed.
@@ -31,6 +33,9 @@ const RIVAL_WEIGHT: f32 = 0.4;
 
 /// Best first or, for a query with no words, newest first. Hits show the files as they are now.
 pub fn search(searcher: &Searcher, layout: &Layout, source: &str, query: &Query, limit: usize) -> Result<Vec<Found>> {
+    if query.terms.is_empty() && !query.text.is_empty() {
+        return Ok(Vec::new());
+    }
     let plan = plan(searcher, query)?;
     let top = TopDocs::with_limit(limit * SPARE);
     let ranked: Vec<DocAddress> = if query.terms.is_empty() {
@@ -40,13 +45,39 @@ pub fn search(searcher: &Searcher, layout: &Layout, source: &str, query: &Query,
     };
     let mut hits = Vec::new();
     for address in ranked {
-        let file = NoteFile::read_or_name(layout, Path::new(&path_at(searcher, address)?));
-        hits.extend(Some(Found::judge(query, source, file.into_candidate())).filter(|found| found.matches(query)));
+        let mut file = NoteFile::read_or_name(layout, Path::new(&path_at(searcher, address)?));
+        let is_long = file.note.body.len() > JUDGED_BYTES;
+        if is_long {
+            file.note.body = likeliest_part(query, &file.note.body).to_owned();
+        }
+        hits.extend(
+            Some(Found::judge(query, source, file.into_candidate())).filter(|found| is_long || found.matches(query)),
+        );
         if hits.len() == limit {
             break;
         }
     }
     Ok(hits)
+}
+
+/// The first stretch of a long text that holds the most keywords, by a quick look for their roots.
+fn likeliest_part<'a>(query: &Query, text: &'a str) -> &'a str {
+    let roots = Vec::from_iter(query.keywords().into_iter().map(|term| fold(&term.root())));
+    // The stretches overlap by half, so that no word or phrase is cut in all of them.
+    let starts = (0..text.len()).step_by(JUDGED_BYTES / 2);
+    let parts = starts.map(|at| &text[text.floor_char_boundary(at)..text.floor_char_boundary(at + JUDGED_BYTES)]);
+    let mut best = (0, "");
+    for part in parts {
+        let folded = fold(part);
+        let held = roots.iter().filter(|root| folded.contains(root.as_str())).count();
+        if held > best.0 || best.1.is_empty() {
+            best = (held, part);
+        }
+        if held == roots.len() {
+            break;
+        }
+    }
+    best.1
 }
 
 /// The note with this path, file name or title. Of several, the one nearest the root.

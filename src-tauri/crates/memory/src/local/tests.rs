@@ -57,6 +57,7 @@ async fn queries_find_what_people_mean() {
         ("postg", &["billing"]),
         ("postg ", &[]),
         ("c++", &["cpp"]),
+        ("???", &[]),
         (r#""ledger schema""#, &["c"]),
         (r#"templates" "#, &["cpp"]),
         ("東京", &["tokyo"]),
@@ -76,6 +77,15 @@ async fn queries_find_what_people_mean() {
 async fn a_whole_word_outranks_a_rare_completion() {
     let vault = Vault::with(&[("a.md", "green tea"), ("b.md", "black tea"), ("c.md", "red team"), ("d.md", "coffee")]);
     assert_eq!(vault.titles("tea").await.last().unwrap(), "c");
+}
+
+#[tokio::test]
+async fn a_match_deep_in_a_long_note_is_shown() {
+    let filler = "Nothing to sée here. ".repeat(3000);
+    let vault = Vault::with(&[("long.md", &format!("{filler}We decided on Sencha. {filler}"))]);
+    let query = Query::parse("who decides about sencha?").unwrap();
+    let (hits, _) = vault.folder.follow().search("vault", &query, 10).await.unwrap();
+    assert_eq!(hits[0].hit.matches, ["Sencha", "decided"]);
 }
 
 #[tokio::test]

@@ -63,7 +63,7 @@ impl Adapter for BasicMemory {
         let spell = |term: &Term| match term.required {
             true => format!("\"{}\"", term.spelled),
             false if is_unspaced(&term.spelled) => term.spelled.clone(),
-            false => keywords::root(term).to_lowercase() + "*",
+            false => term.root().to_lowercase() + "*",
         };
         let words = Vec::from_iter(query.keywords().into_iter().map(spell));
         if words.iter().any(|word| is_unspaced(word)) {

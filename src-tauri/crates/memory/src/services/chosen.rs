@@ -33,12 +33,12 @@ impl Adapter for Chosen {
         let ask = async |text: String| Ok(link.hits(query, &link.call(tool, json!({ argument: text })).await?, true));
 
         let hits = ask(query.text.clone()).await?;
-        let is_only_keyword = matches!(query.keywords()[..], [term] if keywords::root(term) == query.text);
+        let is_only_keyword = matches!(query.keywords()[..], [term] if term.root() == query.text);
         // Prose that no pattern knows may be one more way to say that nothing was found.
         if is_only_keyword || hits.len() > 1 || hits.iter().any(|found| found.matches(query)) {
             return Ok(hits);
         }
-        let by_keyword = keywords::one_by_one(query, KEYWORDS, |term| ask(keywords::root(term))).await?;
+        let by_keyword = keywords::one_by_one(query, KEYWORDS, |term| ask(term.root())).await?;
         Ok(if by_keyword.is_empty() { hits } else { by_keyword })
     }
 }

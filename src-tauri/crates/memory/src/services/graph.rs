@@ -11,7 +11,10 @@ use super::{Adapter, Link, keywords};
 use crate::{
     found::Found,
     host::{Server, offers},
-    text::{markdown::link_target, query::Query},
+    text::{
+        markdown::link_target,
+        query::{Query, Term},
+    },
     version::version_of,
 };
 
@@ -42,7 +45,7 @@ impl Adapter for Graph {
             let graph = link.call(tool, arguments).await?.json;
             Ok(link.judge(query, list(&graph["entities"]).iter().map(|entity| note(entity, &[])).collect(), false))
         };
-        let by_root = |term: &_| ask("search_nodes", json!({ "query": keywords::root(term) }));
+        let by_root = |term: &Term| ask("search_nodes", json!({ "query": term.root() }));
         let hits = keywords::one_by_one(query, KEYWORDS, by_root).await?;
         if !hits.is_empty() || !link.server.offers(&["read_graph"]) {
             return Ok(hits);

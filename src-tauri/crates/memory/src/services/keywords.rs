@@ -20,14 +20,6 @@ pub fn together(query: &Query) -> String {
     Vec::from_iter(keywords.iter().map(|term| term.spelled.as_str())).join(" ")
 }
 
-/// The start that a word shares with its other forms: "decid" of "decided".
-pub fn root(term: &Term) -> String {
-    let [stem] = &term.stems[..] else { return term.spelled.clone() };
-    let shared = term.spelled.chars().zip(stem.chars()).take_while(|(typed, stem)| typed.eq_ignore_ascii_case(stem));
-    let shared = String::from_iter(shared.map(|(typed, _)| typed));
-    if shared.len() >= 3 { shared } else { term.spelled.clone() }
-}
-
 /// Asks for each of the `most` longest keywords, which tend to be the rarest, and ranks all that comes back.
 pub async fn one_by_one<F: Future<Output = Result<Vec<Found>>>>(
     query: &Query,

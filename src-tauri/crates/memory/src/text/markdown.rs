@@ -70,7 +70,7 @@ impl FrontMatter {
         let mut fields = BTreeMap::new();
         for field in lines.chunk_by(|_, next| !next.starts_with(char::is_alphanumeric)).map(|lines| lines.join("\n")) {
             let Some((key, value)) = field.split_once(':').filter(|(key, _)| !key.contains('\n')) else { continue };
-            let value = value.replace('\t', "  ");
+            let value = quoted_if_loose(value.replace('\t', "  "));
             let mut parser = YamlParser::new_from_str(&value);
             let events = std::iter::from_fn(|| parser.next_token().ok()).map(|(event, _)| event);
             let values = events.take_while(|event| *event != Yaml::StreamEnd).filter_map(|event| match event {
@@ -95,11 +95,27 @@ impl FrontMatter {
     }
 }
 
+/// People write `title: Plan: phase two` and `tags: #a #b`, which YAML takes for a map and a comment.
+fn quoted_if_loose(value: String) -> String {
+    let line = value.trim();
+    let has_hashtags = line.starts_with('#') && !line.starts_with("# ");
+    let has_colon = line.starts_with(char::is_alphanumeric) && line.contains(": ");
+    if (has_hashtags || has_colon) && !value.trim_end().contains('\n') {
+        serde_json::json!(line).to_string()
+    } else {
+        value
+    }
+}
+
 /// Each item may hold several tags between commas, with or without `#`.
 pub fn split_tags(items: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
     let mut tags = Vec::new();
     for item in items {
-        let names = item.as_ref().split(',').map(|tag| tag.trim().trim_start_matches('#').to_owned());
+        let names = item
+            .as_ref()
+            .split(',')
+            .flat_map(|tags| tags.split(" #"))
+            .map(|tag| tag.trim().trim_start_matches('#').to_owned());
         tags.extend(names.filter(|tag| !tag.is_empty()));
     }
     let mut seen = std::collections::HashSet::new();
@@ -130,6 +146,7 @@ mod tests {
         for yaml in [
             "tags: [work, big idea]",
             "tags: work, big idea",
+            "tags: #work #big idea",
             "Tags:\r\n  - work\r\n  - '#big idea'",
             "tags:\n- work\n- big idea\n- work",
             "tags:\n\t- work\n\t- big idea",

@@ -56,6 +56,15 @@ impl Term {
         Some(Self { spelled, stems: words.iter().map(|word| word.stem.clone()).collect(), weight, required: false })
     }
 
+    /// The start that a word shares with its other forms: "decid" of "decided".
+    pub fn root(&self) -> String {
+        let [stem] = &self.stems[..] else { return self.spelled.clone() };
+        let shared =
+            self.spelled.chars().zip(stem.chars()).take_while(|(typed, stem)| typed.eq_ignore_ascii_case(stem));
+        let shared = String::from_iter(shared.map(|(typed, _)| typed));
+        if shared.len() >= 3 { shared } else { self.spelled.clone() }
+    }
+
     pub fn is_telling(&self) -> bool {
         self.weight == FULL
     }
