@@ -113,6 +113,12 @@ test("a limit that other clients used up is shown, not waited out", async (t) =>
   assert.equal(hjarni.tooMany, 1);
 });
 
+test("a limit that holds up the handshake is shown too", async (t) => {
+  const { home, hjarni } = await start(t);
+  hjarni.requests = Array(60).fill(Date.now());
+  assert.deepEqual(states(await search(home, "postgres")), { local: "ready", hjarni: "rate_limited" });
+});
+
 test("without a sign-in the source says so", async (t) => {
   const { home } = await start(t, {});
   assert.deepEqual(states(await search(home, "postgres")), { local: "ready", hjarni: "needs_sign_in" });

@@ -161,4 +161,11 @@ test("no query reaches a source that is left out, even when it is named", async 
   assert.match(await home.fails(["search", "postgres", "--source", "hjarni"]), /left out/);
   assert.deepEqual(hjarni.calls, []);
   assert.notDeepEqual(jean.calls, []);
+
+  await home.ok(["edit", "hjarni", "--rename", "work"]);
+  assert.equal(states(await search(home, "postgres")).work, "excluded");
+  await home.ok(["hub", "stop"]);
+  home.write(join(home.data, "patchbay/settings.json"), "{ broken");
+  assert.match(await home.fails(["search", "postgres"]), /settings\.json/);
+  assert.deepEqual(hjarni.calls, []);
 });

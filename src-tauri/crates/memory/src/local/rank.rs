@@ -69,7 +69,7 @@ fn likeliest_part<'a>(query: &Query, text: &'a str) -> &'a str {
     let mut best = (0, "");
     for part in parts {
         let folded = fold(part);
-        let held = roots.iter().filter(|root| folded.contains(root.as_str())).count();
+        let held = roots.iter().filter(|root| folded.contains(*root)).count();
         if held > best.0 || best.1.is_empty() {
             best = (held, part);
         }

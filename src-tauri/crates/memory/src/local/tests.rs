@@ -125,6 +125,21 @@ fn only_what_differs_is_indexed_again() {
     assert_eq!([update(""), update("")], [(1, 2), (0, 0)]);
 }
 
+#[test]
+fn a_large_first_build_can_be_searched_batch_by_batch() {
+    let batch = format!("---\n{}\n---\nsencha", " ".repeat(2 << 20));
+    let vault = Vault::with(&[("a.md", &batch), ("b.md", &batch)]);
+    let (layout, mut index) = (&vault.folder.layout, Index::open(&vault.home.path().join("own")).unwrap());
+    let (mut work, seen) = (Work::default(), std::cell::RefCell::new(Vec::new()));
+    index.survey(layout, Path::new(""), &mut work).unwrap();
+    let note_progress = |searcher: Searcher, done| {
+        seen.borrow_mut().push((searcher.num_docs(), done));
+        true
+    };
+    index.apply(layout, &work, note_progress).unwrap();
+    assert_eq!(seen.take(), [(1, 1), (2, 2)]);
+}
+
 #[tokio::test]
 async fn an_index_damaged_while_in_use_is_rebuilt() {
     let vault = Vault::with(&[("a.md", "sencha")]);

@@ -101,12 +101,8 @@ impl Asking<'_> {
             let (hits, balanced, deep) = tokio::join!(self.hits(&link), self.answer(&link, 2), self.answer(&link, 3));
             match (hits.and(balanced).and(deep), link.limited_until()) {
                 (Ok(()), _) => return self.finish(),
-                (Err(error), Some(until)) => {
-                    self.set(
-                        SourceState::RateLimited,
-                        &format!("limited until {}", clock_time(until)),
-                        Some(error.message),
-                    );
+                (Err(_), Some(until)) => {
+                    self.limited(until);
                     sleep_until(until).await;
                 }
                 (Err(error), None) if error.code == ErrorCode::NeedsSignIn => {
@@ -163,6 +159,7 @@ impl Asking<'_> {
                     return Some(self.memory.link(self.host, server, adapter));
                 }
                 ServerState::NeedsSignIn => self.set(SourceState::NeedsSignIn, "sign in", server.failure),
+                _ if server.limited_until.is_some() => self.limited(server.limited_until.unwrap_or_default()),
                 ServerState::Connecting if self.query.terms.is_empty() => self.set(SourceState::Idle, "", None),
                 ServerState::Connecting if !is_late => self.set(SourceState::Searching, "connecting", None),
                 _ => self.fail(Error::failed(server.failure.unwrap_or("It is still connecting.".to_owned()))),
@@ -186,6 +183,11 @@ impl Asking<'_> {
     fn finish(&self) {
         let count = self.outcomes.borrow().get(&self.name).map_or(0, |outcome| outcome.found.len());
         self.set(SourceState::Ready, &format!("{count}{}", if count == self.limit { "+" } else { "" }), None);
+    }
+
+    fn limited(&self, until: u64) {
+        let status = format!("limited until {}", clock_time(until));
+        self.set(SourceState::RateLimited, &status, Some(format!("It is rate-{status}. Try again then.")));
     }
 
     fn fail(&self, error: Error) {
