@@ -179,3 +179,11 @@ test("settings are shown, changed and reset, and follow their server", async (t)
   assert.match(await home.fails(words("settings idle_seconds 9")), /newer Patchbay/);
   assert.equal(home.read(file), '{"version": 2}');
 });
+
+test("an edit of a bad entry keeps what could not be read", async (t) => {
+  const home = new Home(t);
+  home.writeConfig({ a: { command: "x", args: "-y 'a b'", env: { KEY: "only-copy", LIST: [] }, active: false } });
+  await home.ok(words("edit a --command y"));
+  const mended = { command: "y", args: ["-y", "a b"], env: { KEY: "only-copy", LIST: "[]" }, active: false };
+  assert.deepEqual(home.readConfig().mcpServers.a, mended);
+});

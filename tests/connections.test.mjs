@@ -98,6 +98,7 @@ test("no output blocks or breaks the connection, and the log stays bounded", asy
   assert.equal(banner.match(/other text on stdout/g).length, 1);
 
   assert.match(await home.fails(["call", "a", "huge"]), /larger than the limit of 16 MiB/);
+  assert.equal(await home.call("a", "halfEmoji"), "smile \ufffd");
   assert.equal(await home.call("a", "flood"), "flooded");
   await logHas(await home.attach(), "a", /the end/);
   const lines = await home.json(["logs", "a"]);

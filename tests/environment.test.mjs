@@ -81,3 +81,14 @@ test("an AppImage's variables do not reach servers", async (t) => {
   const { APPDIR, PYTHONHOME, LD_LIBRARY_PATH, OWN } = await environmentOf(home, "a");
   assert.deepEqual([APPDIR, PYTHONHOME, LD_LIBRARY_PATH, OWN], [undefined, undefined, `${image}-other`, image]);
 });
+
+test("a server starts for the client that wants it, not for one that came and went", async (t) => {
+  const home = new Home(t);
+  await home.ok(["status"], { cwd: home.root });
+  home.writeConfig({ a: quirky("${TOKEN}") });
+  assert.match((await home.settled()).a.error, /TOKEN is not set/);
+  const env = { TOKEN: "given", CLOUD_API_KEY: "key" };
+  assert.equal((await home.settled({ env })).a.state, "ready");
+  assert.match(await home.ok(["logs", "a"]), /^.*TOKEN is not set\n.*Started in ~\/project\n/);
+  assert.equal((await environmentOf(home, "a", env, "--provider", "cloud")).CLOUD_API_KEY, undefined);
+});

@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { Home } from "./support/home.mjs";
+import { Home, patchbay } from "./support/home.mjs";
 import { isRunning, quirky, untilEnded } from "./support/servers.mjs";
-import { eventually } from "./support/wait.mjs";
+import { bounded, eventually } from "./support/wait.mjs";
 
 const childrenOf = (pid) => {
   const threads = readdirSync(`/proc/${pid}/task`);
@@ -125,4 +127,19 @@ test("a newer client replaces an idle hub, but never one in use", async (t) => {
   for (const client of [user, newer]) client.close();
   await eventually("the hub to retire", async () => (await home.attach({ protocol: 999 })).welcome.retiring);
   await untilEnded(hub);
+});
+
+test("the hub keeps no pipe of the client that started it", async (t) => {
+  const home = withServer(t);
+  const client = spawn(patchbay, ["status"], { env: home.env, stdio: ["ignore", "ignore", "ignore", "pipe"] });
+  await bounded(once(client.stdio[3].resume(), "end"), () => "the pipe to close");
+  assert.match(await home.ok(["hub", "stop"]), /Stopped/);
+});
+
+test("a renamed server starts only once its old process has ended", async (t) => {
+  const home = withServer(t, "stubborn");
+  const [, pid] = [await home.attach(), await home.call("a", "pid")];
+  await home.ok(["edit", "a", "--rename", "b"]);
+  await home.call("b", "pid");
+  assert.ok(!isRunning(pid));
 });

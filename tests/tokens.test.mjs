@@ -189,3 +189,26 @@ test("a token that the server echoes stays out of errors and logs", async (t) =>
   assert.match(told, /no good: ••••••/);
   assert.ok(!told.includes(token));
 });
+
+test("however a provider words its refusal, a sign-in is asked for", async (t) => {
+  const { home, server } = await signedIn(t);
+  server.accessTokens.clear();
+  for (const [status, body] of [
+    [400, { error: "invalid_request" }],
+    [401, "no"],
+    [200, { error: "bad_refresh_token" }],
+  ]) {
+    await home.ok(["hub", "stop"]);
+    server.before = ({ path }, response) => path === "/token" && reply(response, status, body);
+    assert.equal((await home.settled()).wiki.state, "needs_sign_in");
+  }
+});
+
+test("a refresh that is under way follows its server's new name", async (t) => {
+  const { home, server } = await signedIn(t);
+  server.before = async ({ path }) => path === "/token" && !(await home.ok(["edit", "wiki", "--rename", "notes"]));
+  expireIn(home, "wiki", 0);
+  await home.run(["call", "wiki", "echo"]);
+  assert.equal(await home.call("notes", "echo"), "done");
+  assert.equal(server.refreshes().length, 1);
+});

@@ -31,6 +31,7 @@ test("the reference server works over Streamable HTTP and SSE, typed or not", as
     bareHttp: { url: `${http}/mcp` },
     sse: { type: "sse", url: `${sse}/sse` },
     bareSse: { url: `${sse}/sse` },
+    guessed: { type: "http", url: `${sse}/sse` },
     mistyped: { type: "sse", url: `${http}/mcp` },
   };
   home.writeConfig(
@@ -128,7 +129,10 @@ test("a call that may have run is never sent again", async (t) => {
     assert.match(await home.fails(["call", "wiki", "write"]), /outcome is unknown/);
     assert.equal(await home.call("wiki", "echo"), "done");
   }
-  assert.equal(server.calls().length, 2 * breaks.length);
+  const error = { code: -32002, message: "Ticket 7 not found" };
+  interceptCalls(server, 1, (response, { json }) => reply(response, 404, { jsonrpc: "2.0", id: json.id, error }));
+  assert.match(await home.fails(["call", "wiki", "write"]), /Ticket 7 not found/);
+  assert.equal(server.calls().length, 2 * breaks.length + 1);
 });
 
 test("a rate limit is shown and waited out; one longer than a call may take fails it unsent", async (t) => {
@@ -187,7 +191,6 @@ test("headers are expanded and follow a redirect only within the origin", async 
   const env = { KEY: "header-secret" };
   assert.equal(await home.call("moved", "echo", {}, { env }), "done");
   assert.equal(server.calls().at(-1).headers["x-key"], "header-secret");
-  assert.match(await home.fails(["tools", "away"], { env }), /KEY is not set/);
   assert.match(await home.fails(["call", "away", "echo"], { env }), /redirects to/);
   assert.deepEqual(other.requests, []);
 });

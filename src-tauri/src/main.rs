@@ -38,7 +38,7 @@ fn main() -> anyhow::Result<()> {
     let flags = Flags::parse();
     let folder = DataFolder::find(flags.data_dir)?;
     let home = dirs::home_dir().context("Could not find the home folder. Set HOME.")?;
-    let greeting = Greeting { provider: flags.provider, ..Greeting::new(home) };
+    let greeting = Greeting { provider: flags.provider, name: Some("the window".into()), ..Greeting::new(home) };
 
     let mut context = tauri::generate_context!();
     ensure!(

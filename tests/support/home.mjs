@@ -62,8 +62,8 @@ export class Home {
     return JSON.parse(this.read(this.configPath));
   }
 
-  /** Starts `patchbay`. `done` resolves to `{ code, stdout, stderr }`. */
-  spawn(args, { env, cwd = this.project } = {}) {
+  /** Starts `patchbay`. `done` resolves to `{ code, stdout, stderr }`; an `endless` command may outlast any wait. */
+  spawn(args, { env, cwd = this.project, endless = false } = {}) {
     const child = spawn(patchbay, args, { cwd, env: { ...this.env, ...env } });
     const output = { stdout: "", stderr: "" };
     for (const stream of ["stdout", "stderr"]) {
@@ -74,7 +74,8 @@ export class Home {
     child.stdin.on("error", () => {});
     this.onEnd(() => child.kill());
     const closed = once(child, "close").then(([code]) => ({ code, ...output }));
-    return { child, output, done: bounded(closed, () => `patchbay ${args.join(" ")}: ${JSON.stringify(output)}`) };
+    const describe = () => `patchbay ${args.join(" ")}: ${JSON.stringify(output)}`;
+    return { child, output, done: endless ? closed : bounded(closed, describe) };
   }
 
   run(args, { input, ...options } = {}) {

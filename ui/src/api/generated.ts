@@ -19,9 +19,28 @@ export type AddNoteFolder = { path: string, };
 export type AddServer = { draft: Draft, };
 
 /**
+ * The MCP client behind a request.
+ */
+export type Agent = { capabilities: JsonValue, 
+/**
+ * It speaks 2026-07-28 or later, and so handles `input_required` results itself.
+ */
+is_stateless: boolean, };
+
+/**
  * What a service wrote in reply to the query, in Markdown.
  */
 export type Answer = { source: string, title: string, text: string, };
+
+/**
+ * The agent's result for an `Aside::Question`; without one the question is declined.
+ */
+export type AnswerQuestion = { id: number, result: JsonValue | null, };
+
+/**
+ * What a server says while it works on a request.
+ */
+export type Aside = { "notification": JsonValue } | { "question": { id: number, request: JsonValue, } };
 
 /**
  * Runs a tool at most once, and replies with the MCP result. If the server asks for input it
@@ -113,6 +132,11 @@ export type FinishSignIn = { name: string, address: string, };
 export type GetDraft = { name: string, show_secrets: boolean, };
 
 /**
+ * The instructions of the servers that have connected before, without waiting for any.
+ */
+export type GetInstructions = { server: string | null, };
+
+/**
  * The state now or, with `settled`, once no server is connecting.
  */
 export type GetState = { settled: boolean, };
@@ -155,6 +179,11 @@ field: string | null, };
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 /**
+ * For each of a server's known tools: whether agents get it, and what it costs them.
+ */
+export type ListToolSwitches = { name: string, };
+
+/**
  * MCP tool objects. Waits for a server that is connecting.
  */
 export type ListTools = { name: string, };
@@ -166,6 +195,16 @@ export type LogLine = {
 number: number, at: number, origin: LogOrigin, text: string, };
 
 export type LogOrigin = "patchbay" | "stderr" | "stdout";
+
+export type News = { 
+/**
+ * Such as "MCP ready: a, b".
+ */
+announcements: Array<string>, 
+/**
+ * Each of `tools`, `prompts` and `resources` whose list has changed.
+ */
+changed: Array<string>, };
 
 export type Note = { id: string, title: string, 
 /**
@@ -181,6 +220,8 @@ export type NoteDraft = { title: string, tags: Array<string>, text: string, };
 
 export type NoteHistory = { source: string, id: string, };
 
+export type Outcome = { "result": JsonValue } | { "error": JsonValue };
+
 /**
  * `id` may also be what stands inside a `[[link]]`. With no source, every folder is tried.
  */
@@ -192,6 +233,11 @@ export type ReadNote = { source: string | null, id: string, };
 export type ReadPasted = { text: string, };
 
 export type Reconnect = { name: string, };
+
+/**
+ * Answers one of an agent's MCP requests.
+ */
+export type Relay = { server: string | null, agent: Agent, method: string, params: JsonValue, };
 
 /**
  * Forgets a folder and its index. The files stay.
@@ -280,6 +326,11 @@ export type SetActive = { name: string, active: boolean, };
 export type SetExcluded = { source: string, excluded: boolean, };
 
 /**
+ * The client's MCP roots.
+ */
+export type SetRoots = { roots: Array<JsonValue>, };
+
+/**
  * Keeps a value in the system keychain, and replies with the placeholder that reads it.
  */
 export type SetSecret = { name: string, value: string, };
@@ -288,6 +339,8 @@ export type SetSecret = { name: string, value: string, };
  * Changes a setting or a server's option. An empty value brings back the default.
  */
 export type SetSetting = { key: string, value: string, };
+
+export type SetToolSwitch = { name: string, tool: string, on: boolean, };
 
 /**
  * A setting with all that a front end needs to show and change it.
@@ -359,6 +412,12 @@ since: number | null, };
  */
 export type StopHub = Record<symbol, never>;
 
+export type ToolSwitch = { name: string, on: boolean, 
+/**
+ * An estimate of the context tokens that its definition takes.
+ */
+tokens: number, };
+
 export type Transport = "stdio" | "http" | "sse";
 
 /**
@@ -385,9 +444,19 @@ server: string | null, message: string,
 repairable: boolean, };
 
 /**
+ * What an agent's user should be told, and which lists have changed.
+ */
+export type WatchGateway = { server: string | null, };
+
+/**
  * The log so far, then each batch of new lines.
  */
 export type WatchLog = { name: string, };
+
+/**
+ * An update once the subscription stands, then the parameters of each notification.
+ */
+export type WatchResource = { server: string | null, uri: string, };
 
 /**
  * Up to `limit` hits of each source, and again whenever a source answers or a local note
@@ -401,6 +470,14 @@ export type WatchSearch = { search: Search, typing: boolean, };
 export type WatchState = Record<symbol, never>;
 
 export type Requests = {
+  GetInstructions: { params: GetInstructions; update: null; reply: string | null };
+  WatchGateway: { params: WatchGateway; update: News; reply: null };
+  Relay: { params: Relay; update: Aside; reply: Outcome };
+  AnswerQuestion: { params: AnswerQuestion; update: null; reply: null };
+  WatchResource: { params: WatchResource; update: JsonValue | null; reply: null };
+  SetRoots: { params: SetRoots; update: null; reply: null };
+  ListToolSwitches: { params: ListToolSwitches; update: null; reply: Array<ToolSwitch> };
+  SetToolSwitch: { params: SetToolSwitch; update: null; reply: null };
   SearchMemory: { params: SearchMemory; update: Results; reply: Results };
   WatchSearch: { params: WatchSearch; update: Results; reply: null };
   SetExcluded: { params: SetExcluded; update: null; reply: null };

@@ -5,6 +5,7 @@
 
 mod client;
 mod error;
+pub mod gateway;
 pub mod memory;
 mod request;
 pub mod servers;

@@ -25,21 +25,27 @@ pub trait Handle<R: Request> {
 /// The way back to the client that sent a request.
 pub struct Updates<T = Value> {
     id: u64,
-    outbox: mpsc::Sender<FromHub>,
+    outbox: Option<mpsc::Sender<FromHub>>,
     kind: PhantomData<fn(T)>,
 }
 
 impl Updates {
     pub fn new(id: u64, outbox: mpsc::Sender<FromHub>) -> Self {
-        Self { id, outbox, kind: PhantomData }
+        Self { id, outbox: Some(outbox), kind: PhantomData }
     }
 }
 
 impl<T: Serialize> Updates<T> {
+    /// For running a handler's work where only its reply is wanted.
+    pub fn unheard() -> Self {
+        Self { id: 0, outbox: None, kind: PhantomData }
+    }
+
     /// Waits while the client is behind, so a slow reader costs no memory.
     pub async fn send(&self, update: T) -> Result<()> {
+        let Some(outbox) = &self.outbox else { return Ok(()) };
         let message = FromHub::Update { id: self.id, value: serde_json::to_value(update)? };
-        self.outbox.send(message).await.map_err(|_| crate::Error::failed("The client has left."))
+        outbox.send(message).await.map_err(|_| crate::Error::failed("The client has left."))
     }
 }
 

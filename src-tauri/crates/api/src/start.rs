@@ -41,6 +41,10 @@ pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<()> {
     #[cfg(windows)]
     command.creation_flags(0x0000_0208);
 
+    // A pipe or lock that the client was handed would stay open for as long as the hub lives.
+    #[cfg(unix)]
+    close_fds::set_fds_cloexec_threadsafe(3, &[]);
+
     let mut hub = command.spawn().map_err(|error| io::Error::other(format!("{}: {error}", program.display())))?;
     let mut report = String::new();
     if let Some(stdout) = hub.stdout.take() {

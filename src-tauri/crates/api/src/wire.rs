@@ -27,6 +27,11 @@ pub struct Greeting {
     pub env: BTreeMap<String, String>,
     /// Jan's model provider, whose key is kept from servers.
     pub provider: Option<String>,
+    /// How to name the client among a server's users.
+    pub name: Option<String>,
+    /// It is an agent with MCP roots, and will send them.
+    #[serde(default)]
+    pub has_roots: bool,
 }
 
 impl Greeting {
@@ -35,7 +40,7 @@ impl Greeting {
         let env = std::env::vars_os()
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .collect();
-        Self { protocol: PROTOCOL, project, env, provider: None }
+        Self { protocol: PROTOCOL, project, env, provider: None, name: None, has_roots: false }
     }
 }
 

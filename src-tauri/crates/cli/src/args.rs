@@ -136,6 +136,11 @@ pub enum Command {
     #[command(subcommand)]
     Note(NoteCommand),
 
+    /// Offer the active servers to an agent as one MCP server
+    #[command(after_help = "Example:
+  claude mcp add patchbay -- patchbay gateway")]
+    Gateway(crate::gateway::Flags),
+
     /// Sign in to a remote server
     ///
     /// If the browser is on another machine, paste the address that it ends up at.

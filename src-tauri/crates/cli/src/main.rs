@@ -4,6 +4,7 @@
 
 mod args;
 mod commands;
+mod gateway;
 mod output;
 
 use std::{io, process::ExitCode};

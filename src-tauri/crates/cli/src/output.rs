@@ -6,6 +6,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
 use patchbay_api::text::printable;
 use serde::Serialize;
+use tracing_subscriber::{filter::Targets, prelude::*};
 
 pub fn line(text: impl AsRef<str>) -> io::Result<()> {
     writeln!(io::stdout(), "{}", printable(text.as_ref()))
@@ -43,6 +44,15 @@ pub fn styled<'a>(pieces: impl IntoIterator<Item = (&'a str, Emphasis)>) -> io::
         format!("{style}{}{style:#}", printable(text))
     };
     writeln!(io::stdout(), "{}", String::from_iter(pieces.into_iter().map(piece)))
+}
+
+/// Puts the core's warnings on stderr. Libraries' are left out, as they may quote secrets.
+pub fn show_warnings() {
+    let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
+    tracing_subscriber::registry()
+        .with(lines)
+        .with(Targets::new().with_target("patchbay", tracing::Level::WARN))
+        .init();
 }
 
 pub fn json(value: &impl Serialize) -> io::Result<()> {

@@ -17,5 +17,5 @@ pub use project::{Project, ToolPolicy};
 pub use servers::{
     Config, ConfigFile, Entry, Launch, Process, Remote, Removed, Timing, guess_transport, read_pasted, unknown_server,
 };
-pub use settings::{ServerOptions, Settings, TokenStore};
+pub use settings::{Scope, ServerOptions, Settings, TokenStore};
 pub use watch::FileWatcher;

@@ -14,12 +14,13 @@ pub const MASK: &str = "••••••";
 
 /// Shorter values would be found inside ordinary words.
 const MIN_SECRET_LEN: usize = 4;
-const SECRET_WORD: &str = "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie)";
+const SECRET_WORD: &str =
+    "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie|\\bpat\\b)";
 
 /// In each pattern, group 1 is the secret.
 static UNMISTAKABLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     compile(&[
-        r"://[^/@: ]*:([^/ ]+)@",
+        r"://[^/@: ]*:([^/ ]+|[^/0-9 ][^@ ]*)@",
         r"https?://([^/@: ]+)@",
         &format!(r#"[?&][[:word:]-]*{SECRET_WORD}=([^&#" ]+)"#),
         r"(?i-u:bearer|basic) +([[:word:].~+/=-]{12,})",
@@ -31,12 +32,13 @@ static UNMISTAKABLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
 static POSSIBLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     compile(&[
         r"[?&#][[:word:].-]+=([^&# ]+)",
+        &format!("^[[:word:]-]*{SECRET_WORD}=(.+)"),
         &format!(r#"{SECRET_WORD}[[:word:]-]*"?(?:=|: *)"?(?:(?i-u:bearer|basic) )?([^"&;]+)"#),
     ])
 });
 static SECRET_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^-[[:word:]-]*{SECRET_WORD}$")));
 static HARMLESS_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?i-u)(^|[_-])(host|port|level|env|mode|debug|region|version|type|lang|path|dir|url)$"));
+    LazyLock::new(|| pattern("(?i-u)(^|[_-])(host|port|level|env|mode|debug|region|version|type|lang|path|dir)$"));
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is fixed")
@@ -128,6 +130,8 @@ impl Redactor {
         let is_harmless = value.len() < MIN_SECRET_LEN
             || matches!(value, "true" | "false")
             || HARMLESS_NAME.is_match(name)
+            || url::Url::parse(value)
+                .is_ok_and(|url| url.origin().ascii_serialization() == value.trim_end_matches('/'))
             || (std::path::Path::new(value).is_absolute() && std::path::Path::new(value).exists());
         if !is_harmless && !self.secrets.iter().any(|known| known == value) {
             self.secrets.push(value.to_owned());
@@ -215,6 +219,8 @@ mod tests {
             ("https://h.example/sequential-thinking/mcp", "https://h.example/sequential-thinking/mcp"),
             ("https://h.example/mcp/v2/patchbay/ada", "https://h.example/mcp/v2/patchbay/*"),
             ("ghp_0123456789abcdef", "*"),
+            ("--password=ab&cd;ef --pat abc --path a", "--password=* --pat * --path a"),
+            ("mysql://me:pa/ss@db/shop http://h:80/@me", "mysql://me:*@db/shop http://h:80/@me"),
         ] {
             assert_eq!(masked(&with_args(line)).args.join(" ").replace(MASK, "*"), shown);
         }

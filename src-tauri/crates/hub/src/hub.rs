@@ -44,8 +44,6 @@ pub struct Model {
     pub servers: BTreeMap<String, Server>,
     /// Those that use servers, oldest first.
     pub clients: Vec<Arc<Client>>,
-    /// A server that is switched on while nobody is attached starts for this one.
-    pub last_client: Option<Arc<Client>>,
     /// Newest first.
     pub removed: VecDeque<Arc<(Removed, ServerOptions)>>,
     pub sign_ins_waiting: HashMap<String, (Redirects, CancellationToken)>,

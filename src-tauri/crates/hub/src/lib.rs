@@ -5,6 +5,7 @@
 
 mod edits;
 mod files;
+mod gateway;
 mod hub;
 mod life;
 mod memory;

@@ -11,15 +11,19 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, memory, servers, settings,
+    Error, Request, Result, Updates, gateway, memory, servers, settings,
     socket::Stream,
+    text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
 };
 use serde_json::Value;
-use tokio::{sync::mpsc, time::timeout};
+use tokio::{
+    sync::{mpsc, watch},
+    time::{Instant, timeout},
+};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::hub::Hub;
+use crate::{gateway::Memo, hub::Hub};
 
 const GREETING_LIMIT: Duration = Duration::from_secs(10);
 const MAX_OPEN_REQUESTS: usize = 1_024;
@@ -31,6 +35,11 @@ pub struct Client {
     pub project: PathBuf,
     pub env: BTreeMap<String, String>,
     pub provider: Option<String>,
+    pub name: Option<String>,
+    /// Only an agent with MCP roots has this, and it holds `None` until they are told.
+    pub roots: Option<watch::Sender<Option<Vec<Value>>>>,
+    pub arrived: Instant,
+    pub memo: Memo,
 }
 
 /// Handles every request; see `requests/`.
@@ -44,7 +53,9 @@ pub async fn serve(hub: Arc<Hub>, stream: Stream) {
     static LAST_ID: AtomicU64 = AtomicU64::new(0);
     let (reader, mut writer) = tokio::io::split(stream);
     let mut reader = Reader::new(reader);
-    let Ok(Some(Greeting { protocol, project, env, provider })) = timeout(GREETING_LIMIT, reader.next()).await else {
+    let Ok(Some(Greeting { protocol, project, env, provider, name, has_roots })) =
+        timeout(GREETING_LIMIT, reader.next()).await
+    else {
         return;
     };
     let retiring = protocol > PROTOCOL && !hub.has_clients();
@@ -58,7 +69,16 @@ pub async fn serve(hub: Arc<Hub>, stream: Stream) {
     // The client may have just edited a file, and the watcher may not have heard yet.
     hub.reload().await;
 
-    let client = Arc::new(Client { id: LAST_ID.fetch_add(1, Ordering::Relaxed), project, env, provider });
+    let client = Arc::new(Client {
+        id: LAST_ID.fetch_add(1, Ordering::Relaxed),
+        project,
+        env,
+        provider,
+        name: name.map(|name| one_line(&name, 40)),
+        roots: has_roots.then(watch::Sender::default),
+        arrived: Instant::now(),
+        memo: Memo::default(),
+    });
     let session = Session { hub, client };
     let (outbox, mut unsent) = mpsc::channel(UNSENT_MESSAGES);
     let write = async {
@@ -103,6 +123,9 @@ impl Session {
         }
         if method != servers::StopHub::METHOD {
             self.hub.attach(&self.client);
+        }
+        if gateway::METHODS.contains(&method) {
+            return gateway::route(self, method, params, updates).await;
         }
         if memory::METHODS.contains(&method) {
             return memory::route(self, method, params, updates).await;

@@ -6,13 +6,14 @@ use patchbay_api::{
     state::{self, Action, Fact, ServerState, State, Status, Warning},
     text::{count, printable},
 };
-use patchbay_config::{Launch, TokenStore, secrets, settings, with_tilde};
+use patchbay_config::{Launch, Scope, TokenStore, secrets, settings, with_tilde};
 use patchbay_mcp::{Fault, Outlook};
 
 use crate::{
     files::Files,
     hub::Hub,
-    servers::{Phase, Scope, Server},
+    servers::{Phase, Server},
+    session::Client,
 };
 
 impl Hub {
@@ -21,7 +22,9 @@ impl Hub {
         let (files, config_path) = (&model.files, with_tilde(&self.folder.config_path()));
         let problems = files.problems.iter().map(|it| Warning { server: None, message: it.clone(), repairable: false });
         let loose_memories = model.servers.values().filter_map(|server| server.memory_file_warning(&self.folder));
-        let view = |server| View { server, files, phase: phase_of(server), config_path: &config_path }.server();
+        let view = |server| {
+            View { server, files, clients: &model.clients, phase: phase_of(server), config_path: &config_path }.server()
+        };
         State {
             config_error: files.config_error.clone(),
             warnings: problems.chain(files.config.warnings.iter().cloned()).chain(loose_memories).collect(),
@@ -45,6 +48,7 @@ fn phase_of(server: &Server) -> Option<Phase> {
 struct View<'a> {
     server: &'a Server,
     files: &'a Files,
+    clients: &'a [std::sync::Arc<Client>],
     phase: Option<Phase>,
     config_path: &'a str,
 }
@@ -141,12 +145,12 @@ impl View<'_> {
         if draft.transport == Transport::Stdio {
             add("Command", &draft.command_line(), true);
             add("Environment", &pairs(&draft.env, "="), true);
-            add("Runs", &self.instances(), false);
         } else {
             add("Endpoint", &draft.url, true);
             add("Headers", &pairs(&draft.headers, ": "), true);
             add("Authentication", self.authentication(), false);
         }
+        add("Runs", &self.instances(), false);
         add("Connection", &self.status().text, false);
         if let Some(known) = &server.known {
             let identity = known.identity.as_deref().unwrap_or("an unnamed server");
@@ -157,6 +161,7 @@ impl View<'_> {
                 add("Last connected", &format!("{when}, as {identity}, {tools}"), false);
             }
         }
+        add("Context", &self.context_cost(), false);
         add("Defined in", self.config_path, true);
         facts
     }
@@ -173,16 +178,41 @@ impl View<'_> {
     }
 
     fn instances(&self) -> String {
-        let scope = if self.server.scope() == Scope::Shared { "Once, for all projects" } else { "Once per project" };
+        let scope = match self.server.scope() {
+            Scope::Shared => "Once, for all projects",
+            Scope::Client => "Once per client",
+            Scope::Project | Scope::Auto => "Once per project",
+        };
         let instances = self.server.instances.iter().map(|instance| {
             let phase = match instance.phase() {
                 Phase::Connecting { .. } => "Connecting",
                 Phase::Ready(_) => "Ready",
                 Phase::Failed(_) => "Failed",
             };
-            format!("\n{phase} in {}", with_tilde(&instance.client.project))
+            let users = self.clients.iter().filter(|client| instance.is_used_by(client));
+            let users = Vec::from_iter(users.filter_map(|client| client.name.as_deref())).join(", ");
+            let used = if users.is_empty() { users } else { format!(", used by {users}") };
+            let is_placeless = self.server.scope() == Scope::Shared && self.server.entry.remote().is_some();
+            let place =
+                if is_placeless { String::new() } else { format!(" in {}", with_tilde(&instance.client.project)) };
+            format!("\n{phase}{place}{used}")
         });
         scope.to_owned() + &String::from_iter(instances)
+    }
+
+    fn context_cost(&self) -> String {
+        let switches = self.server.tool_switches();
+        let on = Vec::from_iter(switches.iter().filter(|switch| switch.on).map(|switch| switch.tokens));
+        let tools = if on.len() < switches.len() {
+            format!("{} of its {} tools", on.len(), switches.len())
+        } else {
+            count(on.len(), "tool")
+        };
+        if switches.is_empty() {
+            String::new()
+        } else {
+            format!("About {} tokens, for {tools}", on.iter().sum::<usize>())
+        }
     }
 
     fn authentication(&self) -> &'static str {

@@ -7,7 +7,7 @@ use patchbay_config::{Launch, Settings, variables, variables::Placeholder};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use crate::{Environment, Fault, Guard, Log, keychain::Keychain, now_ms, oauth::SignIns};
+use crate::{Environment, Fault, Guard, Log, Roots, keychain::Keychain, now_ms, oauth::SignIns};
 
 #[derive(Clone)]
 pub struct Context {
@@ -15,6 +15,10 @@ pub struct Context {
     /// As it is in the file, with its placeholders.
     pub launch: Launch,
     pub project: PathBuf,
+    /// It serves more than one project, and so must never be given a project's roots.
+    pub is_shared: bool,
+    /// Those of the client that it starts for.
+    pub roots: Option<Roots>,
     pub environment: Arc<Environment>,
     pub settings: Arc<Settings>,
     pub sign_ins: Arc<SignIns>,

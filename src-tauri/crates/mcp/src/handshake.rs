@@ -7,7 +7,11 @@ use rmcp::{
     transport::IntoTransport,
 };
 
-use crate::{Fault, fault::causes, handler::Handler};
+use crate::{
+    Context, Fault,
+    fault::causes,
+    handler::{Handler, Tap},
+};
 
 pub type Service = RunningService<RoleClient, Handler>;
 
@@ -22,22 +26,25 @@ pub enum Handshake {
 }
 
 impl Handshake {
-    pub async fn run<T, E, A>(self, transport: T) -> Result<Service, Box<ClientInitializeError>>
+    pub async fn run<T, E, A>(self, transport: T, context: &Context) -> Result<Service, Box<ClientInitializeError>>
     where
         T: IntoTransport<RoleClient, E, A>,
         E: std::error::Error + Send + Sync + 'static,
     {
         let preferred_versions = vec![ProtocolVersion::LATEST];
+        let handler = Handler::new(context);
         let lifecycle = match self {
             Self::Either => ClientLifecycleMode::Auto { preferred_versions, legacy_version: None },
             Self::Initialize => ClientLifecycleMode::Initialize,
             Self::Discover => ClientLifecycleMode::Discover { preferred_versions },
         };
-        Handler::default().serve_with_lifecycle(transport, lifecycle).await.map_err(|error| match error {
-            // The refusal of the probe is expected of an old server, and says nothing.
-            ClientInitializeError::LegacyFallbackFailed { fallback, .. } => fallback,
-            error => Box::new(error),
-        })
+        handler.clone().serve_with_lifecycle(Tap(transport.into_transport(), handler), lifecycle).await.map_err(
+            |error| match error {
+                // The refusal of the probe is expected of an old server, and says nothing.
+                ClientInitializeError::LegacyFallbackFailed { fallback, .. } => fallback,
+                error => Box::new(error),
+            },
+        )
     }
 
     /// What to try, on a new transport, after the handshakes in `tried` failed, the last with `error`.

@@ -13,13 +13,15 @@ pub mod keychain;
 mod local;
 mod log;
 pub mod oauth;
+mod raw;
 mod remote;
 pub mod serve;
 
-pub use connection::{Connection, ToolCall};
+pub use connection::{Caller, Connection, List, ResourceUpdates, ToolCall};
 pub use context::{Context, RateLimit};
 pub use environment::{Environment, read_login_shell};
 pub use fault::{Fault, Outlook};
+pub use handler::Roots;
 pub use local::tree::{Guard, run_guard};
 pub use log::Log;
 

@@ -10,7 +10,7 @@ use axum::{
 };
 use http::{StatusCode, header};
 use rmcp::{
-    ServerHandler, ServiceExt,
+    RoleServer, ServerHandler, Service, ServiceExt,
     service::ServerInitializeError,
     transport::{
         StreamableHttpServerConfig, StreamableHttpService, io::stdio_pipes,
@@ -26,7 +26,7 @@ use crate::MAX_MESSAGE_BYTES;
 const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(12 * 3_600);
 
 /// Serves one client until it closes standard input.
-pub async fn on_stdio(server: impl ServerHandler) -> io::Result<()> {
+pub async fn on_stdio(server: impl Service<RoleServer>) -> io::Result<()> {
     match server.serve(stdio_pipes()).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -87,7 +87,8 @@ async fn require_token(State(token): State<Arc<str>>, request: Request, next: Ne
     (StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")], advice).into_response()
 }
 
-fn random_token() -> io::Result<String> {
+/// 256 bits, in hexadecimal.
+pub fn random_token() -> io::Result<String> {
     let mut bytes = [0; 32];
     getrandom::fill(&mut bytes).map_err(|error| io::Error::other(error.to_string()))?;
     Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())

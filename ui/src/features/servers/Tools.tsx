@@ -1,10 +1,13 @@
 import { ChevronRight, Wrench } from "lucide-react";
+import { Switch } from "radix-ui";
 import { useState } from "react";
-import type { Server } from "../../api/generated";
+import type { Server, ToolSwitch } from "../../api/generated";
 import { useAsk } from "../../api/hooks";
+import { ask } from "../../api/shell";
 import { Empty, Loading } from "../../components/Empty";
 import { verbatim } from "../../components/Field";
 import { Notice } from "../../components/Notice";
+import { report } from "../../components/Toasts";
 import { readTool, type Tool } from "./tool";
 
 /** A shorter list is taken in at a glance. */
@@ -12,6 +15,8 @@ const FILTER_FROM = 8;
 
 export function Tools({ server }: { server: Server }) {
   const { reply, error } = useAsk("ListTools", { name: server.name }, server.tools_revision);
+  const revision = `${server.tools_revision} ${JSON.stringify(server.options)}`;
+  const switches = useAsk("ListToolSwitches", { name: server.name }, revision).reply;
   const [filter, setFilter] = useState("");
 
   if (!reply && error) {
@@ -26,10 +31,12 @@ export function Tools({ server }: { server: Server }) {
     return <Empty icon={Wrench} title="No tools" text="The server is connected, but offers none." />;
   }
 
+  const switchOf = new Map(switches?.map((it) => [it.name, it]));
   const wanted = filter.trim().toLowerCase();
   const shown = reply.map(readTool).filter((tool) => `${tool.name} ${tool.description}`.toLowerCase().includes(wanted));
   return (
     <div className="tools">
+      <p className="hint">Agents get the tools that are switched on, and each takes some of their context.</p>
       {(reply.length >= FILTER_FROM || filter) && (
         <input
           className="input"
@@ -41,10 +48,31 @@ export function Tools({ server }: { server: Server }) {
         />
       )}
       {shown.map((tool) => (
-        <ToolRow key={tool.name} tool={tool} />
+        <div key={tool.name} className="tool-row">
+          <ToolRow tool={tool} />
+          {switches && <ForAgents server={server.name} toolSwitch={switchOf.get(tool.name)} />}
+        </div>
       ))}
       {shown.length === 0 && <p className="muted">No tool’s name or description has “{filter}”.</p>}
     </div>
+  );
+}
+
+function ForAgents({ server, toolSwitch }: { server: string; toolSwitch: ToolSwitch | undefined }) {
+  if (!toolSwitch) return <span className="for-agents hint">For the server’s app only</span>;
+  const { name, on, tokens } = toolSwitch;
+  return (
+    <span className="for-agents">
+      <span className="hint">≈ {tokens.toLocaleString()} tokens</span>
+      <Switch.Root
+        className="switch"
+        aria-label={`Offer ${name} to agents`}
+        checked={on}
+        onCheckedChange={(on) => ask("SetToolSwitch", { name: server, tool: name, on }).catch(report)}
+      >
+        <Switch.Thumb />
+      </Switch.Root>
+    </span>
   );
 }
 

@@ -21,7 +21,10 @@ pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
             return Ok(());
         }
         Command::Hub(HubCommand::Run) => hub::runtime(),
-        _ => tokio::runtime::Builder::new_current_thread(),
+        _ => {
+            crate::output::show_warnings();
+            tokio::runtime::Builder::new_current_thread()
+        }
     };
     let runtime = runtime.enable_all().build()?;
     let outcome = runtime.block_on(dispatch(&Context { folder: DataFolder::find(data_dir)?, provider }, command));
@@ -58,6 +61,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<()> {
         Command::Reconnect { name } => connections::reconnect(context, name).await,
         Command::Search(args) => memory::search(context, args).await,
         Command::Note(command) => memory::note(context, command).await,
+        Command::Gateway(flags) => crate::gateway::run(context, flags).await,
         Command::Login { name, no_browser } => sign_in::login(context, name, !no_browser).await,
         Command::Logout { name } => sign_in::logout(context, &name).await,
         Command::Settings { key, values, json } => settings::settings(context, key, &values, json).await,
@@ -78,7 +82,7 @@ impl Context {
         Ok(Client::connect(self.folder.path(), &self.greeting()?).await?)
     }
 
-    fn greeting(&self) -> Result<Greeting> {
+    pub fn greeting(&self) -> Result<Greeting> {
         let project = std::env::current_dir().context("The current folder cannot be used")?;
         Ok(Greeting { provider: self.provider.clone(), ..Greeting::new(project) })
     }

@@ -46,9 +46,9 @@ impl ConfigFile<'_> {
     }
 
     pub fn add(&self, draft: Draft, active: bool) -> Result<()> {
-        let draft = checked(draft)?;
         self.change(|document| {
-            check_new_name(document, &draft.name)?;
+            check_new_name(document, draft.name.trim())?;
+            let draft = checked(draft.clone())?;
             let server = document.section(SERVERS_KEY).append(&draft.name, CstInputValue::Null);
             let entry = server.object_value_or_set();
             entry.ensure_multiline();
@@ -75,7 +75,10 @@ impl ConfigFile<'_> {
             if draft.transport == old.draft.transport {
                 match draft.transport {
                     Transport::Stdio => (draft.url, draft.headers) = (old.draft.url.clone(), old.draft.headers.clone()),
-                    Transport::Http | Transport::Sse => draft.env.clone_from(&old.draft.env),
+                    Transport::Http | Transport::Sse => {
+                        let Draft { command, args, env, .. } = old.draft.clone();
+                        draft = Draft { command, args, env, ..draft };
+                    }
                 }
             }
             write_entry(&server.object_value_or_set(), &draft, active);

@@ -1,5 +1,6 @@
 //! Reading one server's entry, in any of the ways that people and apps write it.
 
+use indexmap::IndexMap;
 use jsonc_parser::cst::{CstNode, CstObject, CstObjectProp};
 use patchbay_api::{
     servers::{Draft, Transport},
@@ -85,34 +86,49 @@ impl Fields<'_> {
         property(self.object, key)?.value().filter(|value| value.as_null_keyword().is_none())
     }
 
-    fn expect<T: Default>(&mut self, found: Option<T>, key: &str, wanted: &str) -> T {
-        found.unwrap_or_else(|| {
+    fn expect(&mut self, is_met: bool, key: &str, wanted: &str) {
+        if !is_met {
             self.problem.get_or_insert_with(|| format!("“{key}” must be {wanted}"));
-            T::default()
-        })
+        }
+    }
+
+    /// What is no text is kept as it is written, so that an edit of the entry loses nothing.
+    fn item(&mut self, node: &CstNode, key: &str, wanted: &str) -> String {
+        let text = scalar(node);
+        self.expect(text.is_some(), key, wanted);
+        text.unwrap_or_else(|| node.to_string())
     }
 
     fn text(&mut self, keys: &[&str]) -> String {
-        let Some((key, value)) = keys.iter().find_map(|key| Some((key, self.value(key)?))) else {
-            return String::new();
-        };
-        self.expect(value.as_string_lit().and_then(|_| scalar(&value)), key, "a text in quotes")
+        let found = keys.iter().find_map(|key| Some((key, self.value(key)?)));
+        found.map(|(key, value)| self.item(&value, key, "a text in quotes")).unwrap_or_default()
     }
 
     fn list(&mut self, key: &str) -> Vec<String> {
+        const WANTED: &str = "a list of texts, in [ and ]";
         let Some(value) = self.value(key) else { return Vec::new() };
-        let items = value.as_array().and_then(|array| array.elements().iter().map(scalar).collect());
-        self.expect(items, key, "a list of texts, in [ and ]")
+        let Some(array) = value.as_array() else {
+            self.expect(false, key, WANTED);
+            let line = self.item(&value, key, WANTED);
+            return shell_words::split(&line).unwrap_or_else(|_| vec![line]);
+        };
+        array.elements().iter().map(|item| self.item(item, key, WANTED)).collect()
     }
 
     fn pairs(&mut self, key: &str) -> Vec<(String, String)> {
+        const WANTED: &str = "an object of names and texts";
         let Some(value) = self.value(key) else { return Vec::new() };
-        let pairs = value.as_object().and_then(|object| {
-            let members = named_properties(&object).into_iter().filter_map(|(name, at)| Some((name, at.value()?)));
-            let given = members.filter(|(_, value)| value.as_null_keyword().is_none());
-            given.map(|(name, value)| Some((name, scalar(&value)?))).collect::<Option<indexmap::IndexMap<_, _>>>()
-        });
-        Vec::from_iter(self.expect(pairs, key, "an object of names and texts"))
+        let Some(object) = value.as_object() else {
+            self.expect(false, key, WANTED);
+            // With no name, an edit refuses it until the user has dealt with it.
+            let pair = |item: String| {
+                item.split_once('=').map_or((String::new(), item.clone()), |(name, value)| (name.into(), value.into()))
+            };
+            return self.list(key).into_iter().map(pair).collect();
+        };
+        let members = named_properties(&object).into_iter().filter_map(|(name, at)| Some((name, at.value()?)));
+        let given = members.filter(|(_, value)| value.as_null_keyword().is_none());
+        Vec::from_iter(IndexMap::<_, _>::from_iter(given.map(|(name, value)| (name, self.item(&value, key, WANTED)))))
     }
 
     fn transport(&mut self) -> Option<Transport> {
@@ -122,7 +138,10 @@ impl Fields<'_> {
             "stdio" | "local" => Some(Transport::Stdio),
             "http" | "https" | "streamablehttp" | "streamable" | "remote" => Some(Transport::Http),
             "sse" => Some(Transport::Sse),
-            _ => self.expect(None, "type", &format!("stdio, http or sse, not “{}”", one_line(&stated, 40))),
+            _ => {
+                self.expect(false, "type", &format!("stdio, http or sse, not “{}”", one_line(&stated, 40)));
+                None
+            }
         }
     }
 }

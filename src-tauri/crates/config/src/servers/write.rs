@@ -13,8 +13,8 @@ use super::{
 pub fn write_entry(entry: &CstObject, draft: &Draft, active: bool) {
     let is_local = draft.transport == Transport::Stdio;
     // Jan needs `command` and `args` of remote servers too.
-    set(&slot(entry, "command"), if is_local { draft.command.as_str() } else { "" });
-    set_list(entry, "args", if is_local { &draft.args } else { &[] });
+    set(&slot(entry, "command"), draft.command.as_str());
+    set_list(entry, "args", &draft.args);
     set_pairs(entry, "env", &draft.env);
     if !is_local || property(entry, "type").is_some() || property(entry, "transport").is_some() {
         set(&slot(entry, "type"), draft.transport.as_str());

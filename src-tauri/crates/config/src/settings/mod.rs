@@ -19,6 +19,7 @@ pub struct Settings {
     version: u32,
     pub start_timeout_seconds: u64,
     pub idle_seconds: u64,
+    pub gateway_wait_seconds: u64,
     pub token_store: TokenStore,
     pub client_metadata_url: String,
     pub ca_file: String,
@@ -38,9 +39,24 @@ pub enum TokenStore {
     Keychain,
 }
 
+/// Who shares one instance of a server.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// `Shared` for remote servers and memory servers, and otherwise `Project`.
+    #[default]
+    Auto,
+    /// A process has one working folder, and would act on the wrong project if it were shared.
+    Project,
+    Shared,
+    Client,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ServerOptions {
+    pub scope: Scope,
+    pub disabled_tools: Vec<String>,
     pub client_id: String,
     pub client_secret: String,
     /// 0 for any free port.
@@ -57,6 +73,7 @@ impl Default for Settings {
             version: VERSION,
             start_timeout_seconds: 120,
             idle_seconds: 300,
+            gateway_wait_seconds: 8,
             token_store: TokenStore::File,
             client_metadata_url: String::new(),
             ca_file: String::new(),

@@ -64,6 +64,13 @@ const ROWS: &[Row] = &[
     },
     Row {
         group: "Connections",
+        key: "gateway_wait_seconds",
+        label: "Agents' wait, in seconds",
+        kind: Kind::Number(0, 3_600),
+        help: "How long an agent's first tool list waits for servers that have never connected.",
+    },
+    Row {
+        group: "Connections",
         key: "ca_file",
         label: "Extra certificate authorities",
         kind: Kind::File,
@@ -100,6 +107,20 @@ const ROWS: &[Row] = &[
 ];
 
 const SERVER_ROWS: &[Row] = &[
+    Row {
+        group: "Agents",
+        key: "scope",
+        label: "Scope",
+        kind: Kind::Choice(&["auto", "project", "shared", "client"]),
+        help: "Who shares one instance. Auto shares remote and memory servers, and runs others once per project.",
+    },
+    Row {
+        group: "Agents",
+        key: "disabled_tools",
+        label: "Tools kept from agents",
+        kind: Kind::Lines,
+        help: "One name a line. These are the tools that are switched off in the Tools tab.",
+    },
     Row {
         group: SIGN_IN,
         key: "client_id",

@@ -99,12 +99,15 @@ impl Handle<NoteHistory> for Session {
 
 impl Session {
     /// The settings say which sources are left out, so none is asked while they cannot be read.
-    fn check_settings(&self) -> Result<()> {
+    pub(crate) fn check_settings(&self) -> Result<()> {
         let has_problems = !self.hub.model.lock().files.problems.is_empty();
         if has_problems { Settings::load(&self.hub.folder).map(drop) } else { Ok(()) }
     }
 
-    async fn edit_settings(&self, change: impl FnOnce(&mut Settings) -> Result<()> + Send + 'static) -> Result<()> {
+    pub(super) async fn edit_settings(
+        &self,
+        change: impl FnOnce(&mut Settings) -> Result<()> + Send + 'static,
+    ) -> Result<()> {
         let folder = self.hub.folder.clone();
         self.edit(move |_| Settings::update(&folder, change)).await
     }

@@ -2,6 +2,7 @@
 
 mod connections;
 mod entries;
+mod gateway;
 mod memory;
 mod settings;
 mod sign_in;

@@ -3,12 +3,12 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use patchbay_api::{Error, Result};
-use patchbay_config::Launch;
+use patchbay_config::{Launch, Scope};
 use patchbay_mcp::{Connection, Context, Environment, Log, Outlook, RateLimit};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use super::{Instance, Known, Phase, Scope, Server};
+use super::{Instance, Known, Phase, Server};
 use crate::{hub::Hub, session::Client};
 
 impl Hub {
@@ -66,9 +66,16 @@ impl Hub {
             let environment = std::cell::LazyCell::new(|| Environment::new(&client.env, login, None));
             Vec::from_iter(placeholders.iter().map(|placeholder| environment.value_of(placeholder)))
         };
-        let wanted = values(client);
+        let (wanted, is_local) = (values(client), server.entry.remote().is_none());
         let fits = |instance: &Instance| {
-            (scope == Scope::Shared || instance.client.project == client.project) && values(&instance.client) == wanted
+            let may_share = match scope {
+                Scope::Shared => true,
+                Scope::Client => instance.client.id == client.id,
+                Scope::Project | Scope::Auto => instance.client.project == client.project,
+            };
+            // A process that was started without the flag still has the provider's key.
+            let is_stripped = !is_local || client.provider.is_none() || client.provider == instance.client.provider;
+            may_share && is_stripped && values(&instance.client) == wanted
         };
 
         // The network may be back, and the caller should not have to wait for the next attempt.
@@ -94,7 +101,10 @@ impl Hub {
         client: &Client,
     ) -> Context {
         let environment = Arc::new(self.environment(client).await);
+        let is_shared = self.model.lock().servers.get(name).is_none_or(|server| server.scope() == Scope::Shared);
         Context {
+            is_shared,
+            roots: client.roots.as_ref().filter(|_| !is_shared).map(watch::Sender::subscribe),
             name: name.to_owned(),
             launch,
             project: client.project.clone(),

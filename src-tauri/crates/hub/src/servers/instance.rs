@@ -4,7 +4,7 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use patchbay_api::{state::Action, text::count};
 use patchbay_config::Launch;
-use patchbay_mcp::{Connection, Context, Fault, Log, Outlook, RateLimit, now_ms};
+use patchbay_mcp::{Connection, Context, Fault, List, Log, Outlook, RateLimit, now_ms};
 use serde_json::Value;
 use tokio::{
     sync::watch,
@@ -93,8 +93,12 @@ impl Instance {
         }
     }
 
+    pub fn is_used_by(&self, client: &Client) -> bool {
+        self.users.contains(&client.id)
+    }
+
     pub(super) fn unused_since(&self, attached: &[Arc<Client>]) -> Option<Instant> {
-        (!attached.iter().any(|client| self.users.contains(&client.id))).then_some(self.last_used)
+        (!attached.iter().any(|client| self.is_used_by(client))).then_some(self.last_used)
     }
 }
 
@@ -139,7 +143,7 @@ impl Supervisor {
             let mut fault = match self.connect().await {
                 Ok(connection) => {
                     let began = Instant::now();
-                    let fault = tokio::select! { fault = connection.lost() => fault, fault = self.follow_tools(&connection) => fault };
+                    let fault = tokio::select! { fault = connection.lost() => fault, fault = self.follow_lists(&connection) => fault };
                     failures = if began.elapsed() >= HEALTHY_AFTER { 0 } else { failures };
                     has_worked = true;
                     fault
@@ -175,8 +179,13 @@ impl Supervisor {
             ..self.hub.context(&self.name, self.launch.clone(), &self.log, &self.rate_limit, &self.client).await
         };
         let known = self.hub.model.lock().servers.get(&self.name).and_then(|server| server.known.clone());
-        let (connection, tools) = Connection::open(context, known.is_some_and(|known| known.dislikes_probe)).await?;
+        let (mut connection, tools) =
+            Connection::open(context, known.is_some_and(|known| known.dislikes_probe)).await?;
         self.log.note(format!("Ready with {}, on MCP {}", count(tools.len(), "tool"), connection.protocol_version()));
+        // The reference memory server reads, changes and rewrites its file with no lock.
+        if matches!(self.launch, Launch::Process(_)) && patchbay_memory::is_memory_server(&tools) {
+            connection.take_turns();
+        }
         let connection = Arc::new(connection);
         self.remember(&connection, tools);
         self.enter(Phase::Ready(connection.clone()));
@@ -184,11 +193,19 @@ impl Supervisor {
     }
 
     /// A listing that fails leaves the last known tools. Returns only if a sign-in is needed.
-    async fn follow_tools(&self, connection: &Connection) -> Fault {
+    async fn follow_lists(&self, connection: &Connection) -> Fault {
         loop {
-            connection.tools_changed().await;
+            tokio::select! {
+                () = connection.tools_changed() => {}
+                () = connection.other_list_changed() => {
+                    self.hub.model.lock().servers.entry(self.name.clone()).and_modify(|server| server.lists_revision += 1);
+                    self.hub.announce_change();
+                    sleep(LISTING_PAUSE).await;
+                    continue;
+                }
+            }
             let limit = self.hub.model.lock().files.config.timing.call_limit;
-            match timeout(limit, connection.list_tools()).await {
+            match timeout(limit, connection.list(List::Tools)).await {
                 Ok(Ok(tools)) => self.remember(connection, tools),
                 Ok(Err(fault)) if fault.outlook == Outlook::NeedsSignIn => return fault,
                 Ok(Err(fault)) => self.log.note(format!("{fault}; keeping its last known tools")),

@@ -5,7 +5,7 @@
 use std::{
     collections::HashSet,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use patchbay_config::{Config, DataFolder, Entry, Launch, file};
@@ -13,6 +13,8 @@ use patchbay_mcp::{Connection, now_ms};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
+
+use crate::gateway::Names;
 
 const MAX_BYTES: u64 = 128 << 20;
 
@@ -23,7 +25,11 @@ pub struct Known {
     pub identity: Option<String>,
     pub protocol_version: String,
     pub dislikes_probe: bool,
+    pub capabilities: Value,
+    pub instructions: Option<String>,
     pub tools: Arc<Vec<Value>>,
+    #[serde(skip)]
+    names: OnceLock<Names>,
 }
 
 impl Known {
@@ -33,8 +39,15 @@ impl Known {
             identity: connection.identity(),
             protocol_version: connection.protocol_version(),
             dislikes_probe: connection.dislikes_probe,
+            capabilities: connection.capabilities(),
+            instructions: connection.instructions(),
             tools: tools.into(),
+            names: OnceLock::new(),
         }
+    }
+
+    pub fn names(&self, server: &str) -> &Names {
+        self.names.get_or_init(|| Names::new(server, &self.tools))
     }
 
     /// Named after the launch too, since another launch may be another server.

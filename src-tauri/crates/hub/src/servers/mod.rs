@@ -11,14 +11,17 @@ use std::{sync::Arc, time::Duration};
 
 pub use instance::{Instance, Phase};
 pub use known::Known;
-use patchbay_config::{Entry, Launch};
+use patchbay_api::gateway::ToolSwitch;
+use patchbay_config::{Entry, Launch, Scope, ServerOptions, variables::Placeholder};
 use patchbay_mcp::{Log, Outlook, RateLimit};
 use patchbay_memory::is_memory_server;
+use serde_json::Value;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     files::Files,
+    gateway::is_for_models,
     hub::{Hub, Model},
     session::Client,
 };
@@ -28,6 +31,9 @@ const STOP_LIMIT: Duration = Duration::from_secs(8);
 
 pub struct Server {
     pub entry: Entry,
+    pub options: ServerOptions,
+    /// Grows when its prompts or resources change.
+    pub lists_revision: u64,
     pub log: Log,
     pub rate_limit: RateLimit,
     pub known: Option<Arc<Known>>,
@@ -37,20 +43,27 @@ pub struct Server {
     ending: Vec<CancellationToken>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
-    /// A process has one working folder, and would act on the wrong project if it were shared.
-    Project,
-    Shared,
-}
-
 impl Server {
     pub fn name(&self) -> &str {
         &self.entry.draft.name
     }
 
+    /// Never `Auto`.
     pub fn scope(&self) -> Scope {
-        if self.entry.remote().is_some() || is_memory_server(self.tools()) { Scope::Shared } else { Scope::Project }
+        match self.options.scope {
+            Scope::Auto if self.entry.remote().is_some() || is_memory_server(self.tools()) => Scope::Shared,
+            Scope::Auto => Scope::Project,
+            chosen => chosen,
+        }
+    }
+
+    pub fn tool_switches(&self) -> Vec<ToolSwitch> {
+        let tokens = self.known.as_ref().map_or(&[][..], |known| &known.names(self.name()).tokens);
+        let switch = |(tool, &tokens): (&Value, &usize)| {
+            let name = tool["name"].as_str()?.to_owned();
+            Some(ToolSwitch { on: !self.options.disabled_tools.contains(&name), tokens, name })
+        };
+        self.tools().iter().zip(tokens).filter(|(tool, _)| is_for_models(tool)).filter_map(switch).collect()
     }
 
     /// The instance that speaks for the server: a ready one if any is.
@@ -87,6 +100,18 @@ impl Server {
         matches!(self.phase(), Some(Phase::Failed(_)))
     }
 
+    /// Whether it has failed for clients that lacked a folder, program or variable which this one has.
+    fn may_work_for(&self, client: &Client) -> bool {
+        let placeholders = self.launch().map(Launch::placeholders).unwrap_or_default();
+        let lacked = |earlier: &Client| {
+            let is_new = |name: &str| client.env.get(name).is_some_and(|value| earlier.env.get(name) != Some(value));
+            !earlier.project.is_dir()
+                || (self.known.is_none() && self.entry.remote().is_none() && is_new("PATH"))
+                || placeholders.iter().any(|it| matches!(it, Placeholder::Variable(name) if is_new(name)))
+        };
+        self.has_failed() && self.instances.iter().all(|instance| lacked(&instance.client))
+    }
+
     /// Whether the connection was made with something that `new` no longer says.
     fn is_outdated(&self, old: &Files, new: &Files) -> bool {
         let (had, has) = (old.tokens.get(self.name()), new.tokens.get(self.name()));
@@ -95,7 +120,7 @@ impl Server {
         let connects_otherwise = old.settings.ca_file != new.settings.ca_file
             || old.settings.start_timeout_seconds != new.settings.start_timeout_seconds;
         (had.is_some() && has.is_none())
-            || (awaits_sign_in && has.is_some_and(|has| has.is_news_since(had)))
+            || (awaits_sign_in && (old.problems != new.problems || has.is_some_and(|has| has.is_news_since(had))))
             || (self.has_failed() && connects_otherwise)
     }
 }
@@ -105,15 +130,19 @@ impl Hub {
     pub fn reconcile(self: &Arc<Self>, files: Files) {
         let mut model = self.model.lock();
         let old = std::mem::replace(&mut model.files, files.clone());
-        model.servers.retain(|name, _| files.config.entries.contains_key(name));
+        // A server that is new may be one of these under another name.
+        let gone = model.servers.extract_if(.., |name, _| !files.config.entries.contains_key(name));
+        let ending = Vec::from_iter(gone.flat_map(|(_, server)| server.instances).map(Instance::stop));
         for (name, entry) in &files.config.entries {
             let server = model.servers.entry(name.clone()).or_insert_with(|| Server {
                 entry: entry.clone(),
+                options: ServerOptions::default(),
+                lists_revision: 0,
                 log: Log::default(),
                 rate_limit: RateLimit::default(),
                 known: Known::load(&self.folder, entry),
                 instances: Vec::new(),
-                ending: Vec::new(),
+                ending: ending.clone(),
             });
             let before = std::mem::replace(&mut server.entry, entry.clone());
             let launch = |entry: &Entry| entry.launch.clone().map(Launch::normalized);
@@ -121,7 +150,12 @@ impl Hub {
             if is_relaunched {
                 (server.known, server.rate_limit) = (Known::load(&self.folder, entry), RateLimit::default());
             }
-            if is_relaunched || before.active != entry.active || server.is_outdated(&old, &files) {
+            let scope = std::mem::replace(&mut server.options, files.settings.options(name)).scope;
+            if is_relaunched
+                || scope != server.options.scope
+                || before.active != entry.active
+                || server.is_outdated(&old, &files)
+            {
                 server.restart(self, None);
             }
         }
@@ -141,7 +175,9 @@ impl Hub {
         let mut model = self.model.lock();
         if !model.clients.iter().any(|attached| attached.id == client.id) {
             model.clients.push(client.clone());
-            model.last_client = Some(client.clone());
+            for server in model.servers.values_mut().filter(|server| server.may_work_for(client)) {
+                server.restart(self, Some(client));
+            }
             self.start_missing(&mut model);
             self.announce_change();
         }
@@ -158,7 +194,7 @@ impl Hub {
     }
 
     fn start_missing(self: &Arc<Self>, model: &mut Model) {
-        if let Some(client) = model.clients.first().or(model.last_client.as_ref()) {
+        if let Some(client) = model.clients.first() {
             model
                 .servers
                 .values_mut()
@@ -174,6 +210,8 @@ impl Hub {
         let Model { servers, clients, .. } = &mut *self.model.lock();
         let mut next = None;
         for server in servers.values_mut().filter(|server| server.instances.len() > 1) {
+            // Nobody else can use the instance of a client that has left.
+            let idle_time = if server.scope() == Scope::Client { Duration::ZERO } else { idle_time };
             let due = |instance: &Instance| instance.unused_since(clients).map(|since| since + idle_time);
             let kept = server.instances.iter().max_by_key(|it| (due(it).is_none(), due(it))).map(|it| it.client.id);
             let count = server.instances.len();

@@ -25,7 +25,7 @@ pub async fn connect(process: &Process, context: &Context, skip_probe: bool) -> 
     loop {
         let (handshake, began) = (tried[tried.len() - 1], Instant::now());
         let (child, pipes) = Child::start(process, context)?;
-        let error = match handshake.run(pipes).await {
+        let error = match handshake.run(pipes, context).await {
             Ok(service) => {
                 let is_old = service.peer_info().is_some_and(|info| info.protocol_version.has_initialize());
                 return Ok((

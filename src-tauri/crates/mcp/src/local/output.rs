@@ -9,7 +9,7 @@ use rmcp::{ErrorData, model::ServerJsonRpcMessage};
 use serde_json::Value;
 use tokio::io::{AsyncBufReadExt, AsyncRead, BufReader};
 
-use crate::{Log, MAX_MESSAGE_BYTES, log::KEPT_BYTES};
+use crate::{Log, MAX_MESSAGE_BYTES, log::KEPT_BYTES, raw};
 
 /// Enough of an overlong line's end to hold a message's id.
 const TAIL_BYTES: usize = 128;
@@ -28,7 +28,9 @@ pub async fn read_stdout(stdout: impl AsyncRead + Unpin, mut messages: Sender<Se
     while let Some(line) = next_line(&mut stdout, MAX_MESSAGE_BYTES).await {
         let text = String::from_utf8_lossy(&line.head);
         let (stray, message) = match &line.tail {
-            Some(tail) => ("", refuse_overlong(&line.head[..TAIL_BYTES], tail)),
+            Some(tail) => {
+                ("", refuse_unread(&line.head[..TAIL_BYTES], tail, "its reply is larger than the limit of 16 MiB"))
+            }
             None => split_message(&text),
         };
         if !stray.trim_start_matches('\u{feff}').trim().is_empty() {
@@ -47,26 +49,28 @@ pub async fn read_stdout(stdout: impl AsyncRead + Unpin, mut messages: Sender<Se
 /// A line's message, and the text before it: a banner need not end in a line feed.
 fn split_message(line: &str) -> (&str, Option<ServerJsonRpcMessage>) {
     let Some((before, json)) = line.find('{').map(|start| line.split_at(start)) else { return (line, None) };
-    match serde_json::from_str(json) {
-        Ok(message) => (before, Some(message)),
+    let Some(message) = raw::parse(json) else {
+        let is_reply = json.contains(r#""jsonrpc""#) && !json.contains(r#""method""#);
+        return (line, refuse_unread(json.as_bytes(), json.as_bytes(), "its reply is not JSON").filter(|_| is_reply));
+    };
+    let is_reply = message["jsonrpc"].is_string() && message["method"].is_null();
+    let id = message["id"].clone();
+    match raw::read(message) {
+        Some(message) => (before, Some(message)),
         // A malformed reply fails its request at once, rather than at the time limit.
-        Err(_) => {
-            let reply = serde_json::from_str::<Value>(json)
-                .ok()
-                .filter(|it| it["jsonrpc"].is_string() && it["method"].is_null());
-            (line, reply.and_then(|reply| failure(reply["id"].clone(), "its reply is malformed")))
-        }
+        None => (line, failure(id, "its reply is malformed").filter(|_| is_reply)),
     }
 }
 
-/// The id stands before or after the long part, depending on the server's library.
-fn refuse_overlong(head: &[u8], tail: &[u8]) -> Option<ServerJsonRpcMessage> {
+/// Fails the request of a reply that cannot be parsed. Its id stands before or after the result,
+/// depending on the server's library.
+fn refuse_unread(head: &[u8], tail: &[u8], reason: &'static str) -> Option<ServerJsonRpcMessage> {
     static ID: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"^\{[^{]*"id": *([0-9]+)|"id": *([0-9]+)[^}]*\}\r?$"#).expect("the pattern is fixed")
     });
     let found = ID.captures(head).or_else(|| ID.captures(tail))?;
     let id = serde_json::from_slice(found.get(1).or(found.get(2))?.as_bytes()).ok()?;
-    failure(id, "its reply is larger than the limit of 16 MiB")
+    failure(id, reason)
 }
 
 fn failure(id: Value, reason: &'static str) -> Option<ServerJsonRpcMessage> {

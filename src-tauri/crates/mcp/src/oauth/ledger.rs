@@ -119,6 +119,12 @@ impl Ledger {
         Ok(ledger)
     }
 
+    /// For using tokens: a damaged file costs only what is in it. The hub warns of it.
+    pub fn read_what_parses(folder: &DataFolder) -> Self {
+        let [shared, own] = Self::paths(folder);
+        Self { shared: read_json(&shared).unwrap_or_default(), own: read_json(&own).unwrap_or_default() }
+    }
+
     /// Writes what differs from `old`. A record that moves reaches its new file before it leaves the old.
     pub fn write(&self, folder: &DataFolder, old: &Self) -> Result<()> {
         let [shared, own] = Self::paths(folder);

@@ -2,6 +2,8 @@
 
 use std::{sync::Arc, time::Duration};
 
+use http::StatusCode;
+use parking_lot::Mutex;
 use patchbay_api::{state::Action, text::is_safe_to_open};
 use rmcp::transport::{
     OAuthAddressPolicy,
@@ -10,6 +12,7 @@ use rmcp::transport::{
         OAuthHttpRequest,
     },
 };
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use url::Url;
 
@@ -25,14 +28,19 @@ const MAX_RESPONSE_BYTES: usize = 1 << 20;
 pub struct Provider {
     pub manager: AuthorizationManager,
     pub metadata: AuthorizationMetadata,
+    http: Arc<Http>,
 }
 
 impl Provider {
     /// `None` if the server does not advertise OAuth.
     pub async fn discover(context: &Context, server: &Url, challenge: Option<&str>) -> Result<Option<Self>, Fault> {
-        let http = Http { client: build_client(context, false)?, server: server.clone() };
+        let http = Arc::new(Http {
+            client: build_client(context, false)?,
+            server: server.clone(),
+            last_status: Mutex::default(),
+        });
         let discovery = async {
-            let manager = AuthorizationManager::new_with_oauth_http_client(server.as_str(), Arc::new(http)).await?;
+            let manager = AuthorizationManager::new_with_oauth_http_client(server.as_str(), http.clone()).await?;
             Ok((manager.resolve_metadata_from_challenge(challenge).await?, manager))
         };
         let (found, mut manager) =
@@ -40,12 +48,17 @@ impl Provider {
         // Otherwise rmcp has guessed the endpoints.
         Ok(found.source.is_discovered().then(|| {
             manager.set_metadata(found.metadata.clone());
-            Self { manager, metadata: found.metadata }
+            Self { manager, metadata: found.metadata, http }
         }))
     }
 
     pub fn issuer(&self) -> &str {
         self.metadata.issuer.as_deref().unwrap_or(&self.metadata.token_endpoint)
+    }
+
+    /// Whether its last answer was a refusal rather than an outage. Providers word that in many ways.
+    pub fn has_refused(&self) -> bool {
+        matches!(*self.http.last_status.lock(), Some(StatusCode::BAD_REQUEST | StatusCode::UNAUTHORIZED))
     }
 
     pub fn advertises(&self, feature: &str) -> bool {
@@ -74,6 +87,7 @@ pub fn url_digest(url: &Url) -> String {
 struct Http {
     client: reqwest::Client,
     server: Url,
+    last_status: Mutex<Option<StatusCode>>,
 }
 
 impl Http {
@@ -91,6 +105,7 @@ impl Http {
 impl OAuthHttpClient for Http {
     fn execute(&self, request: OAuthHttpRequest) -> OAuthHttpClientFuture<'_> {
         Box::pin(async move {
+            *self.last_status.lock() = None;
             let mut request = reqwest::Request::try_from(request.request)?;
             *request.timeout_mut() = Some(REQUEST_LIMIT);
             let url = request.url().clone();
@@ -107,11 +122,23 @@ impl OAuthHttpClient for Http {
             let (status, headers) = (response.status(), response.headers().clone());
             // The probe of the server itself may open a stream that never ends.
             let body = if url == self.server { Vec::new() } else { read_bounded(response, MAX_RESPONSE_BYTES).await? };
+            let (status, body) = mend_token_reply(status, body);
+            *self.last_status.lock() = Some(status);
             let mut answer = http::Response::new(body);
             (*answer.status_mut(), *answer.headers_mut()) = (status, headers);
             Ok(answer)
         })
     }
+}
+
+/// Some providers write `expires_in` as text, and GitHub refuses with status 200.
+fn mend_token_reply(status: StatusCode, body: Vec<u8>) -> (StatusCode, Vec<u8>) {
+    let Ok(mut reply) = serde_json::from_slice::<Value>(&body) else { return (status, body) };
+    if let Some(seconds) = reply["expires_in"].as_str().and_then(|seconds| seconds.parse::<u64>().ok()) {
+        reply["expires_in"] = seconds.into();
+    }
+    let is_refusal = status.is_success() && reply["error"].is_string() && reply["access_token"].is_null();
+    (if is_refusal { StatusCode::BAD_REQUEST } else { status }, reply.to_string().into_bytes())
 }
 
 #[cfg(test)]
@@ -120,7 +147,11 @@ mod tests {
 
     #[test]
     fn a_server_elsewhere_cannot_aim_the_sign_in_at_this_machine_or_at_plain_http() {
-        let http = Http { client: reqwest::Client::new(), server: "https://mcp.example/mcp".parse().unwrap() };
+        let http = Http {
+            client: reqwest::Client::new(),
+            server: "https://mcp.example/mcp".parse().unwrap(),
+            last_status: Mutex::default(),
+        };
         let allows = |address: &str| http.allows(&address.parse().unwrap());
         assert!(allows("https://auth.example/token"));
         assert!(

@@ -120,8 +120,7 @@ impl SignIns {
         resource: &str,
         keychain: &Keychain,
     ) -> Result<Option<(Record, Notes)>> {
-        // A damaged file must not take down servers that need no sign-in. The hub warns of it.
-        let ledger = self.read().unwrap_or_default();
+        let ledger = Ledger::read_what_parses(&self.folder);
         let notes = ledger.notes(name, resource);
         if let Some(record) = ledger.record(name).filter(|record| record.resource == resource) {
             return Ok(Some((record, Notes { keychain_item: None, ..notes })));
@@ -153,12 +152,21 @@ impl SignIns {
         }
         self.stored_here.lock().insert(name.to_owned(), record.access_token().to_owned());
         self.update(|ledger| {
-            let in_keychain =
-                || self.keychain_items.lock().get(&ledger.notes(name, &record.resource).keychain_item?).cloned();
-            let stored = ledger.record(name).or_else(in_keychain);
-            if replacing.is_some_and(|token| stored.is_none_or(|stored| stored.access_token() != token)) {
+            let holds_replaced = |name: &&String| {
+                let in_keychain =
+                    || self.keychain_items.lock().get(&ledger.notes(name, &record.resource).keychain_item?).cloned();
+                ledger.record(name).or_else(in_keychain).is_some_and(|stored| Some(stored.access_token()) == replacing)
+            };
+            // The server may have been renamed while the provider answered.
+            let own_name = name.to_owned();
+            let holder = [&own_name]
+                .into_iter()
+                .chain(ledger.own.servers.keys())
+                .chain(ledger.shared.keys())
+                .find(holds_replaced);
+            let Some(name) = &holder.cloned().or(replacing.is_none().then_some(own_name.clone())) else {
                 return ledger.own.discarded_items.extend(item);
-            }
+            };
             ledger.drop_tokens(name);
             if item.is_none() {
                 ledger.shared.insert(name.to_owned(), serde_json::json!(record));

@@ -37,7 +37,7 @@ pub struct Tokens {
 pub struct Refreshing {
     /// A refresh token that the provider refused. Sending it again could revoke a newer one.
     refused: Option<String>,
-    outage: Option<(Instant, Fault)>,
+    outage: Option<(String, Instant, Fault)>,
     /// A token that lives under a minute would otherwise be refreshed for every request.
     short_lived: Option<(String, Instant)>,
 }
@@ -139,13 +139,15 @@ impl Tokens {
         {
             return Ok(());
         }
-        if let Some((_, fault)) = last.outage.as_ref().filter(|(at, _)| at.elapsed() < RETRY_PAUSE) {
+        if let Some((.., fault)) =
+            last.outage.as_ref().filter(|(token, at, _)| token == stale && at.elapsed() < RETRY_PAUSE)
+        {
             return Err(fault.clone());
         }
 
         let outcome = self.ask_provider(&record, &notes).await;
         let outage = outcome.as_ref().err().filter(|fault| fault.outlook == Outlook::Passing);
-        last.outage = outage.map(|fault| (Instant::now(), fault.clone()));
+        last.outage = outage.map(|fault| (stale.to_owned(), Instant::now(), fault.clone()));
         let Some(fresh) = outcome.inspect_err(|fault| self.context.log.note(fault.to_string()))? else {
             self.context.log.note("The provider no longer accepts the sign-in");
             last.refused = record.refresh_token().map(str::to_owned);
@@ -197,6 +199,9 @@ impl Tokens {
                     .context
                     .sign_ins
                     .update(|ledger| ledger.notes_mut(&self.context.name, self.resource()).registration = None);
+                Ok(None)
+            }
+            Err(AuthError::TokenRefreshFailed(reason)) if provider.has_refused() && !reason.contains("temporarily") => {
                 Ok(None)
             }
             Err(error) => Err(provider::explain(FAILED, &error)),

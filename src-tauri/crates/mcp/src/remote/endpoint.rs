@@ -40,7 +40,7 @@ pub struct Endpoint {
     headers: HeaderMap,
     /// `None` when the entry has credentials of its own.
     tokens: Option<Arc<Tokens>>,
-    context: Context,
+    pub(super) context: Context,
     loss: watch::Sender<Option<Fault>>,
     last_status: Mutex<Option<StatusCode>>,
     sent_initialize: AtomicBool,

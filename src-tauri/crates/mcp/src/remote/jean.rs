@@ -34,7 +34,7 @@ pub fn is_jeans_address(url: &Url) -> bool {
 pub async fn connect(endpoint: &Arc<Endpoint>) -> Result<Service, Fault> {
     let (replies, inbox) = mpsc::channel(16);
     let transport = Documented { endpoint: endpoint.clone(), replies, inbox };
-    Handshake::Initialize.run(transport).await.map_err(|error| handshake::explain(&error))
+    Handshake::Initialize.run(transport, &endpoint.context).await.map_err(|error| handshake::explain(&error))
 }
 
 struct Documented {

@@ -26,7 +26,8 @@ pub async fn connect(remote: &Remote, context: &Context) -> Result<(Service, Arc
     let endpoint = Arc::new(Endpoint::new(remote, context)?);
     let service = match remote.transport {
         Some(Transport::Sse) => connect_typed_sse(&endpoint).await?,
-        transport => connect_http(&endpoint, transport.is_none()).await?,
+        // Jan needs a type, so `http` is often only a guess that an edit or a repair wrote down.
+        _ => connect_http(&endpoint, true).await?,
     };
     endpoint.forget_loss();
     Ok((service, endpoint))
@@ -44,7 +45,7 @@ async fn connect_typed_sse(endpoint: &Arc<Endpoint>) -> Result<Service, Fault> {
 }
 
 async fn connect_http(endpoint: &Arc<Endpoint>, may_be_sse: bool) -> Result<Service, Fault> {
-    let mut outcome = Handshake::Either.run(streamable::transport(endpoint)).await;
+    let mut outcome = Handshake::Either.run(streamable::transport(endpoint), &endpoint.context).await;
     // An old server may meet the probe with anything, such as a 500.
     let may_be_old = |error: &ClientInitializeError| {
         !endpoint.has_sent_initialize()
@@ -52,7 +53,7 @@ async fn connect_http(endpoint: &Arc<Endpoint>, may_be_sse: bool) -> Result<Serv
             && endpoint.last_status().is_some_and(is_about_the_request)
     };
     if outcome.as_ref().is_err_and(|error| may_be_old(error)) {
-        outcome = Handshake::Initialize.run(streamable::transport(endpoint)).await;
+        outcome = Handshake::Initialize.run(streamable::transport(endpoint), &endpoint.context).await;
     }
     let error = match outcome {
         Ok(service) => return Ok(service),

@@ -21,6 +21,7 @@ use super::{
 use crate::{
     Fault,
     handshake::{self, Handshake, Service},
+    raw,
 };
 
 pub async fn connect(endpoint: &Arc<Endpoint>) -> Result<Service, Fault> {
@@ -45,7 +46,7 @@ pub async fn connect(endpoint: &Arc<Endpoint>) -> Result<Service, Fault> {
             Fault::lasting("points elsewhere", reason, "If you trust that address, make it the server's URL.")
         })?;
     let transport = Sse { endpoint: endpoint.clone(), post_to, events };
-    Handshake::Initialize.run(transport).await.map_err(|error| handshake::explain(&error))
+    Handshake::Initialize.run(transport, &endpoint.context).await.map_err(|error| handshake::explain(&error))
 }
 
 struct Sse {
@@ -73,7 +74,7 @@ impl Transport<RoleClient> for Sse {
         while let Some(Ok(event)) = self.events.next().await {
             // Servers also send heartbeats, under their own event names or as other JSON.
             let data = event.data.filter(|_| event.event.as_deref().is_none_or(|name| name == "message"));
-            if let Some(message) = data.and_then(|data| serde_json::from_str(&data).ok()) {
+            if let Some(message) = data.and_then(|data| raw::read(raw::parse(&data)?)) {
                 return Some(message);
             }
         }

@@ -3,10 +3,11 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
+use futures::{StreamExt, TryStreamExt};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header::ACCEPT};
 use rmcp::{
     ErrorData,
-    model::{ClientJsonRpcMessage, ClientRequest, ServerJsonRpcMessage},
+    model::{ClientJsonRpcMessage, ClientRequest, GetMeta, ServerJsonRpcMessage},
     transport::{
         StreamableHttpClientTransport,
         common::client_side_sse::ExponentialBackoff,
@@ -15,14 +16,14 @@ use rmcp::{
         },
     },
 };
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Endpoint,
     body::{self, Events},
     endpoint::{refusal, refusal_with_body},
 };
-use crate::{Fault, MAX_MESSAGE_BYTES};
+use crate::{Fault, MAX_MESSAGE_BYTES, raw};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub const JSON_OR_EVENTS: &str = "application/json, text/event-stream";
@@ -45,6 +46,21 @@ pub fn transport(endpoint: &Arc<Endpoint>) -> StreamableHttpClientTransport<Requ
 pub struct Requests(Arc<Endpoint>);
 
 impl Requests {
+    /// What to do to the reply to `request` before rmcp parses it.
+    fn preparation(&self, request: &ClientRequest) -> impl Fn(Value) -> Value + use<> {
+        let (is_ours, log) = (matches!(request, ClientRequest::CustomRequest(_)), self.0.context.log.clone());
+        // rmcp must read a stateless server's tools, as their schemas say which headers a call needs.
+        let is_read_by_rmcp = request.method() == "tools/list" && request.get_meta().protocol_version().is_some();
+        move |mut reply| {
+            match reply.get_mut("result") {
+                Some(page) if is_read_by_rmcp => raw::drop_malformed_tools(page, &log),
+                Some(_) if is_ours => raw::wrap(&mut reply),
+                _ => {}
+            }
+            reply
+        }
+    }
+
     async fn send(
         &self,
         method: Method,
@@ -87,20 +103,26 @@ impl StreamableHttpClient for Requests {
             // A server that refuses a notification may still answer requests.
             _ => return Ok(StreamableHttpPostResponse::Accepted),
         };
+        let prepare = self.preparation(&request.request);
         if status.is_success() && body::is_event_stream(&response) {
-            return Ok(StreamableHttpPostResponse::Sse(body::events(response), new_session));
+            let events = body::events(response).map_ok(move |mut event| {
+                let message = event.data.as_deref().and_then(raw::parse);
+                event.data = message.map(|message| prepare(message).to_string()).or(event.data);
+                event
+            });
+            return Ok(StreamableHttpPostResponse::Sse(events.boxed(), new_session));
         }
 
         let body = body::read_bounded(response, MAX_MESSAGE_BYTES).await.map_err(StreamableHttpError::Client)?;
-        if session.is_some() && has_forgotten_session(status, &body) {
+        let text = String::from_utf8_lossy(&body);
+        let reply = raw::parse(&text).unwrap_or_default();
+        if session.is_some() && has_forgotten_session(status, &text, reply["id"] == json!(request.id)) {
             return Err(StreamableHttpError::SessionExpired);
         }
         let is_probe = matches!(request.request, ClientRequest::DiscoverRequest(_));
         // An error that is about the request as a whole often comes without its id.
-        let error = serde_json::from_slice::<Value>(&body)
-            .ok()
-            .and_then(|mut it| serde_json::from_value(it.get_mut("error")?.take()).ok());
-        let reply = match (error, serde_json::from_slice(&body)) {
+        let reply = match (serde_json::from_value(reply["error"].clone()).ok(), serde_json::from_value(prepare(reply)))
+        {
             (Some(error), _) => ServerJsonRpcMessage::error(error, Some(request.id.clone())),
             (_, Ok(reply)) if status.is_success() => reply,
             _ if is_probe && status.is_client_error() => ServerJsonRpcMessage::error(
@@ -136,11 +158,15 @@ impl StreamableHttpClient for Requests {
     }
 }
 
-/// The specification says 404. Servers built on the TypeScript SDK's example say 400, in these words.
-fn has_forgotten_session(status: StatusCode, body: &[u8]) -> bool {
-    let says = |words: &str| String::from_utf8_lossy(body).to_lowercase().contains(words);
-    status == StatusCode::NOT_FOUND
-        || (status == StatusCode::BAD_REQUEST && (says("no valid session") || says("server not initialized")))
+/// The specification says 404, but a 404 that answers the request may be the tool's own "not found",
+/// after it ran. Servers built on the TypeScript SDK's example say 400, in these words.
+fn has_forgotten_session(status: StatusCode, body: &str, answers_request: bool) -> bool {
+    let says = |words: &str| body.to_lowercase().contains(words);
+    match status {
+        StatusCode::NOT_FOUND => !answers_request || says("session"),
+        StatusCode::BAD_REQUEST => says("no valid session") || says("server not initialized"),
+        _ => false,
+    }
 }
 
 pub fn not_mcp() -> Fault {

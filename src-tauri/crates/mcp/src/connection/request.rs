@@ -1,0 +1,241 @@
+//! One request for one caller, with the progress and questions that belong to it.
+
+use std::{sync::Arc, time::Duration};
+
+use futures::future::BoxFuture;
+use parking_lot::Mutex;
+use patchbay_api::{
+    Error, Result,
+    gateway::{Agent, Outcome},
+    text::one_line,
+};
+use rmcp::{
+    ServiceError,
+    model::{ClientRequest, CustomRequest, GetExtensions, RequestMetaObject, ServerResult},
+    service::PeerRequestOptions,
+};
+use scopeguard::ScopeGuard;
+use serde_json::{Map, Value, json};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, sleep_until, timeout},
+};
+
+use super::Connection;
+use crate::{
+    handler::{Call, Event},
+    handshake::transport_fault,
+    raw, remote,
+};
+
+const MAX_ROUNDS: usize = 10;
+const UNREAD_EVENTS: usize = 256;
+/// The time that a person has to answer a server's question. The call's own limit pauses meanwhile.
+const ANSWER_LIMIT: Duration = Duration::from_secs(600);
+
+/// Whoever a request is for.
+pub trait Caller: Sync {
+    fn agent(&self) -> &Agent;
+    /// The same for all of one client's requests, if they can be told from other clients'.
+    fn id(&self) -> Option<u64>;
+    fn notify(&self, notification: Value) -> BoxFuture<'_, ()>;
+    /// The result of a server's request; `None` declines it.
+    fn ask(&self, request: Value) -> BoxFuture<'_, Option<Value>>;
+}
+
+/// A caller with nobody to ask. It fills in forms from `answers` and their defaults, or declines.
+pub struct Unattended {
+    agent: Agent,
+    answers: Option<Map<String, Value>>,
+}
+
+impl Unattended {
+    pub fn new(answers: Option<Map<String, Value>>) -> Self {
+        Self { agent: Agent { capabilities: json!({ "elicitation": { "form": {} } }), is_stateless: false }, answers }
+    }
+
+    fn fill_in(&self, schema: &Value) -> Option<Value> {
+        let (given, fields) = (self.answers.as_ref()?, schema["properties"].as_object()?);
+        let value =
+            |(name, field): (&String, &Value)| Some((name.clone(), given.get(name).or(field.get("default"))?.clone()));
+        let content = Map::from_iter(fields.iter().filter_map(value));
+        let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        required.all(|name| content.contains_key(name)).then(|| json!({ "action": "accept", "content": content }))
+    }
+}
+
+impl Caller for Unattended {
+    fn agent(&self) -> &Agent {
+        &self.agent
+    }
+
+    fn id(&self) -> Option<u64> {
+        None
+    }
+
+    fn notify(&self, _: Value) -> BoxFuture<'_, ()> {
+        Box::pin(async {})
+    }
+
+    fn ask(&self, request: Value) -> BoxFuture<'_, Option<Value>> {
+        Box::pin(async move { self.fill_in(&request["params"]["requestedSchema"]) })
+    }
+}
+
+pub struct ToolCall {
+    pub tool: String,
+    pub arguments: Map<String, Value>,
+    /// Values for any form that the server asks to have filled in; `None` declines.
+    pub answers: Option<Map<String, Value>>,
+    pub limit: Duration,
+}
+
+impl Connection {
+    /// Sends the call once, and returns the MCP result. Dropping the future cancels the call.
+    pub async fn call_tool(&self, ToolCall { tool, arguments, answers, limit }: ToolCall) -> Result<Value> {
+        let params = json!({ "name": tool, "arguments": arguments });
+        match self.request("tools/call", params, &Unattended::new(answers), limit).await? {
+            Outcome::Result(result) => Ok(result),
+            Outcome::Error(error) => {
+                let message = one_line(error["message"].as_str().unwrap_or_default(), 2_000);
+                Err(Error::failed(format!("The server refused the call: {message}")))
+            }
+        }
+    }
+
+    /// Any MCP request; `params` is an object. For a caller that cannot take an `input_required`
+    /// result, this asks it the questions and goes on.
+    pub async fn request(
+        &self,
+        method: &str,
+        mut params: Value,
+        caller: &impl Caller,
+        limit: Duration,
+    ) -> Result<Outcome> {
+        let _turn = match &self.turn {
+            Some(turn) => Some(
+                timeout(limit, turn.lock())
+                    .await
+                    .map_err(|_| Error::failed("The server is busy with other calls. Nothing ran."))?,
+            ),
+            None => None,
+        };
+        for _ in 0..MAX_ROUNDS {
+            let mut result = match self.round(method, params.clone(), caller, limit).await? {
+                Outcome::Result(result) if result["resultType"] == "input_required" && !caller.agent().is_stateless => {
+                    result
+                }
+                outcome => return Ok(outcome),
+            };
+            let mut responses = Map::new();
+            for (key, request) in result["inputRequests"].as_object_mut().map(std::mem::take).unwrap_or_default() {
+                let declined = (request["method"] == "elicitation/create").then(|| json!({ "action": "decline" }));
+                let response = timeout(ANSWER_LIMIT, caller.ask(request)).await.ok().flatten().or(declined);
+                responses.insert(
+                    key,
+                    response.ok_or_else(|| Error::failed("The server needs what this client cannot give."))?,
+                );
+            }
+            let responses = Some(responses).filter(|responses| !responses.is_empty());
+            (params["inputResponses"], params["requestState"]) = (json!(responses), result["requestState"].take());
+            params.as_object_mut().into_iter().for_each(|params| params.retain(|_, value| !value.is_null()));
+        }
+        Err(Error::failed(format!("The server still asks for input after {MAX_ROUNDS} rounds.")))
+    }
+
+    async fn round(&self, method: &str, mut params: Value, caller: &impl Caller, limit: Duration) -> Result<Outcome> {
+        let (meta, callers_token) = self.take_meta(&mut params, caller.agent());
+        let (sender, mut events) = mpsc::channel(UNREAD_EVENTS);
+        let call = Arc::new(Call { client: caller.id(), events: sender, progress_token: Mutex::default() });
+        let calls = &self.service.service().0.calls;
+        calls.lock().push(call.clone());
+        scopeguard::defer!(calls.lock().retain(|other| !Arc::ptr_eq(other, &call)));
+        let mut request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
+        request.extensions_mut().insert(call.clone());
+
+        let pass_on = async |mut notification: Value| {
+            if notification["method"] == "notifications/progress" {
+                let Some(token) = callers_token.clone() else { return };
+                notification["params"]["progressToken"] = token;
+            }
+            caller.notify(notification).await;
+        };
+        let response = self.send(request, Some(meta));
+        let (mut response, mut deadline) = (std::pin::pin!(response), Instant::now() + limit);
+        let (name, rate_limit) = (&self.context.name, &self.context.rate_limit);
+        let response = loop {
+            tokio::select! {
+                biased;
+                () = rate_limit.outlasts(deadline - Instant::now()) => return Err(remote::rate_limited(rate_limit).to_error(name)),
+                Some(event) = events.recv(), if Instant::now() < deadline => match event {
+                    Event::Notification(notification) => pass_on(notification).await,
+                    Event::Question(request, answer) => tokio::select! {
+                        result = timeout(ANSWER_LIMIT, caller.ask(request)) => {
+                            let _ = result.ok().flatten().map(|result| answer.send(result));
+                            deadline = Instant::now() + limit;
+                        }
+                        response = &mut response => break response,
+                    },
+                },
+                response = &mut response => break response,
+                () = sleep_until(deadline) => {
+                    return Err(unknown(&format!("The request timed out after {} s (toolCallTimeoutSeconds)", limit.as_secs())));
+                }
+            }
+        };
+        while let Ok(Event::Notification(notification)) = events.try_recv() {
+            pass_on(notification).await;
+        }
+
+        match response {
+            Ok(result) => Ok(Outcome::Result(raw::result(result))),
+            Err(ServiceError::McpError(mut error)) => {
+                error.message = self.context.log.clean(&error.message).into();
+                Ok(Outcome::Error(json!(error)))
+            }
+            Err(error) => Err(match transport_fault(&error) {
+                Some(fault) => self.context.cleaned(fault).to_error(name),
+                None => unknown(&self.explain(error, "answer").await.failure.reason),
+            }),
+        }
+    }
+
+    /// Dropping the future cancels the request, which rmcp does only for requests of its own types.
+    pub(super) async fn send(
+        &self,
+        request: ClientRequest,
+        meta: Option<RequestMetaObject>,
+    ) -> Result<ServerResult, ServiceError> {
+        let mut options = PeerRequestOptions::no_options();
+        options.meta = meta;
+        let handle = self.service.send_request_with_option(request, options).await?;
+        let mut handle = scopeguard::guard(handle, |unanswered| drop(tokio::spawn(unanswered.cancel(None))));
+        let response = (&mut handle.rx).await;
+        ScopeGuard::into_inner(handle);
+        response.unwrap_or(Err(ServiceError::TransportClosed))
+    }
+
+    /// The caller's `_meta` as this server should see it, and the caller's own progress token.
+    fn take_meta(&self, params: &mut Value, agent: &Agent) -> (RequestMetaObject, Option<Value>) {
+        let given = params.as_object_mut().and_then(|params| params.shift_remove("_meta"));
+        let mut meta: Map<String, Value> = given.and_then(|meta| serde_json::from_value(meta).ok()).unwrap_or_default();
+        let token = meta.shift_remove("progressToken");
+        // These describe the caller's own connection.
+        for key in ["protocolVersion", "clientInfo", "clientCapabilities"] {
+            meta.shift_remove(&format!("io.modelcontextprotocol/{key}"));
+        }
+        if self.is_stateless() {
+            let is_carried =
+                |name: &str| matches!(name, "elicitation" | "sampling") || (name == "roots" && !self.context.is_shared);
+            let capabilities =
+                agent.capabilities.as_object().into_iter().flatten().filter(|(name, _)| is_carried(name));
+            let capabilities = capabilities.map(|(name, value)| (name.clone(), value.clone())).collect();
+            meta.insert("io.modelcontextprotocol/clientCapabilities".into(), Value::Object(capabilities));
+        }
+        (serde_json::from_value(meta.into()).unwrap_or_default(), token)
+    }
+}
+
+fn unknown(what: &str) -> Error {
+    Error::failed(format!("{what}, so the call's outcome is unknown. It was not sent again."))
+}
