@@ -11,6 +11,7 @@ use crate::file;
 #[derive(Clone, Debug)]
 pub struct Project {
     root: PathBuf,
+    checkout: PathBuf,
     store: PathBuf,
 }
 
@@ -22,13 +23,18 @@ impl Project {
         }
         let home =
             dirs::home_dir().ok_or_else(|| Error::failed("There is no home folder for Jan's store. Set HOME."))?;
-        let store =
-            home.join(".jan").join("projects").join(slug(&main_checkout(&root).unwrap_or_else(|| root.clone())));
-        Ok(Self { root, store })
+        let checkout = main_checkout(&root).unwrap_or_else(|| root.clone());
+        let store = home.join(".jan").join("projects").join(slug(&checkout));
+        Ok(Self { root, checkout, store })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// The folder that the store is named for: the root or, for a linked worktree, its main checkout.
+    pub fn checkout(&self) -> &Path {
+        &self.checkout
     }
 
     /// `~/.jan/projects/<slug>`, which may not exist yet.
@@ -56,12 +62,15 @@ fn slug(root: &Path) -> String {
     format!("{}-{:08x}", root.file_name().map_or("repo".into(), |name| name.to_string_lossy()), hash >> 32)
 }
 
-/// A linked git worktree shares the store of its main checkout.
+/// A linked git worktree shares the store of its main checkout. An agent can write `.git`, so the
+/// checkout must lie outside the root and name the worktree in turn: else it could pick its policy.
 fn main_checkout(root: &Path) -> Option<PathBuf> {
     let read = |path: PathBuf| file::read_text(&path, 4_096).ok();
     let git_dir = root.join(read(root.join(".git"))?.strip_prefix("gitdir:")?.trim());
     let common = git_dir.join(read(git_dir.join("commondir"))?.trim()).canonicalize().ok()?;
-    common.ends_with(".git").then(|| common.parent().map(Path::to_owned))?
+    let named_back = git_dir.join(read(git_dir.join("gitdir"))?.trim()).canonicalize().ok()?;
+    let is_linked = named_back == root.join(".git") && git_dir.canonicalize().ok()?.starts_with(&common);
+    (is_linked && common.ends_with(".git") && !common.starts_with(root)).then(|| common.parent().map(Path::to_owned))?
 }
 
 /// The `[tools]` table. Keys and patterns count in any letter case.
@@ -69,6 +78,8 @@ fn main_checkout(root: &Path) -> Option<PathBuf> {
 pub struct ToolPolicy {
     pub sandbox: bool,
     pub allow_network: bool,
+    /// `enabled` under `[skills]`, where none stands for all.
+    pub skills: Vec<String>,
     denies_by_default: bool,
     allow: GlobSet,
     deny: GlobSet,
@@ -90,7 +101,9 @@ impl ToolPolicy {
                 .map_or(Ok(default), |value| value.as_bool().ok_or(format!("“{key}” must be true or false")))
         };
         let default = find(tools, "default").map(|value| value.as_str().unwrap_or_default().trim().to_lowercase());
+        let skills = find(&file, "skills").and_then(|skills| find(skills.as_table()?, "enabled"));
         Ok(Self {
+            skills: skills.map_or(Ok(Vec::new()), |value| names("enabled", value))?,
             sandbox: switch("sandbox", true)?,
             allow_network: switch("allow_network", false)?,
             denies_by_default: match default.as_deref() {
@@ -118,12 +131,17 @@ fn find<'a>(table: &'a Table, key: &str) -> Option<&'a Value> {
     table.get(key).or_else(|| table.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)).map(|(_, value)| value))
 }
 
+fn names(key: &str, value: &Value) -> Result<Vec<String>, String> {
+    let items = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+    let names = Option::from_iter(items.iter().map(|item| item.as_str().map(str::to_owned)));
+    names.ok_or(format!("“{key}” must be a list of names in quotes"))
+}
+
 fn globs(tools: &Table, keys: &[&str]) -> Result<GlobSet, String> {
     let mut set = GlobSet::builder();
     for (key, value) in keys.iter().filter_map(|key| Some((key, find(tools, key)?))) {
-        for pattern in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
-            let pattern = pattern.as_str().ok_or(format!("“{key}” must be a list of names in quotes"))?;
-            set.add(GlobBuilder::new(pattern).case_insensitive(true).build().map_err(|error| error.to_string())?);
+        for pattern in names(key, value)? {
+            set.add(GlobBuilder::new(&pattern).case_insensitive(true).build().map_err(|error| error.to_string())?);
         }
     }
     set.build().map_err(|error| error.to_string())
