@@ -140,6 +140,11 @@ pub enum Command {
     #[command(after_help = "Example:
   claude mcp add patchbay -- patchbay gateway")]
     Gateway(crate::gateway::Flags),
+    /// Offer file, memory, skill and web tools to an MCP client
+    #[command(after_help = "Examples:
+  patchbay serve --project ~/code/shop --allow-write
+  patchbay serve --transport http --tool read --tool grep")]
+    Serve(crate::commands::serve::ServeArgs),
 
     /// Sign in to a remote server
     ///

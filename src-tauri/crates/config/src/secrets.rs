@@ -60,9 +60,13 @@ pub fn masked(draft: &Draft) -> Draft {
         command: mask(&draft.command, possible_secrets(&draft.command)),
         args: argument_secrets(&draft.args).map(|(argument, secrets)| mask(argument, secrets)).collect(),
         env: pairs(&draft.env),
-        url: mask(&draft.url, possible_secrets(&draft.url)),
+        url: masked_url(&draft.url),
         headers: pairs(&draft.headers),
     }
+}
+
+pub(crate) fn masked_url(url: &str) -> String {
+    mask(url, possible_secrets(url))
 }
 
 /// Puts back each secret of `original` that a form showed masked and returned unchanged.

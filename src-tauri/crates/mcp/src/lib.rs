@@ -22,7 +22,7 @@ pub use context::{Context, RateLimit};
 pub use environment::{Environment, read_login_shell};
 pub use fault::{Fault, Outlook};
 pub use handler::Roots;
-pub use local::tree::{Guard, run_guard};
+pub use local::tree::{Guard, Tree, run_guard};
 pub use log::Log;
 
 /// The size limit of one message from a server.

@@ -3,6 +3,7 @@ mod entries;
 mod hub;
 pub mod listen;
 pub mod memory;
+pub mod serve;
 mod settings;
 mod sign_in;
 
@@ -62,6 +63,7 @@ async fn dispatch(context: &Context, command: Command) -> Result<()> {
         Command::Search(args) => memory::search(context, args).await,
         Command::Note(command) => memory::note(context, command).await,
         Command::Gateway(flags) => crate::gateway::run(context, flags).await,
+        Command::Serve(args) => serve::serve(context, args).await,
         Command::Login { name, no_browser } => sign_in::login(context, name, !no_browser).await,
         Command::Logout { name } => sign_in::logout(context, &name).await,
         Command::Settings { key, values, json } => settings::settings(context, key, &values, json).await,

@@ -25,6 +25,9 @@ pub struct Settings {
     pub ca_file: String,
     pub memory_folders: Vec<String>,
     pub memory_excluded: Vec<String>,
+    pub searxng_url: String,
+    pub exa_url: String,
+    pub private_hosts: Vec<String>,
     pub servers: BTreeMap<String, ServerOptions>,
     /// Keys of a later release, kept for it.
     #[serde(flatten)]
@@ -79,6 +82,9 @@ impl Default for Settings {
             ca_file: String::new(),
             memory_folders: Vec::new(),
             memory_excluded: Vec::new(),
+            searxng_url: String::new(),
+            exa_url: "https://mcp.exa.ai/mcp".into(),
+            private_hosts: Vec::new(),
             servers: BTreeMap::new(),
             unknown: Map::new(),
         }

@@ -35,6 +35,8 @@ enum Kind {
     Number(u64, u64),
     Choice(&'static [&'static str]),
     HttpsUrl,
+    Url,
+    Hosts,
     File,
     Folders,
     Lines,
@@ -103,6 +105,27 @@ const ROWS: &[Row] = &[
         label: "Sources left out",
         kind: Kind::Lines,
         help: "No query reaches these sources. One name a line.",
+    },
+    Row {
+        group: "Web tools",
+        key: "searxng_url",
+        label: "SearXNG address",
+        kind: Kind::Url,
+        help: "Where the web_search tool of patchbay serve sends its queries. If this is empty, they go to Exa.",
+    },
+    Row {
+        group: "Web tools",
+        key: "exa_url",
+        label: "Exa address",
+        kind: Kind::Url,
+        help: "Exa's MCP endpoint, which needs no key. It is not used while there is a SearXNG address.",
+    },
+    Row {
+        group: "Web tools",
+        key: "private_hosts",
+        label: "Private hosts to fetch from",
+        kind: Kind::Hosts,
+        help: "web_fetch refuses this machine and private networks, but for these. One host or host:port a line, or *.",
     },
 ];
 
@@ -236,16 +259,17 @@ impl Row {
     fn show(&self, prefix: &str, values: &Value) -> Setting {
         let value = match &values[self.key] {
             Value::String(text) if matches!(self.kind, Kind::Secret) && !text.is_empty() => MASK.to_owned(),
+            Value::String(text) if matches!(self.kind, Kind::Url) => crate::secrets::masked_url(text),
             Value::String(text) => text.clone(),
             Value::Array(lines) => Vec::from_iter(lines.iter().filter_map(Value::as_str)).join("\n"),
             other => other.to_string(),
         };
         let kind = match self.kind {
-            Kind::Text | Kind::HttpsUrl | Kind::File => SettingKind::Text,
+            Kind::Text | Kind::HttpsUrl | Kind::Url | Kind::File => SettingKind::Text,
             Kind::Secret => SettingKind::Secret,
             Kind::Number(min, max) => SettingKind::Number { min, max },
             Kind::Choice(options) => SettingKind::Choice { options: options.iter().map(|&it| it.into()).collect() },
-            Kind::Folders | Kind::Lines => SettingKind::Lines,
+            Kind::Folders | Kind::Hosts | Kind::Lines => SettingKind::Lines,
         };
         let (group, label, help) = (self.group.into(), self.label.into(), self.help.into());
         Setting { key: format!("{prefix}{}", self.key), group, label, help, kind, value }
@@ -257,7 +281,7 @@ impl Kind {
     fn parse(self, text: &str) -> Result<Value, String> {
         let lines = text.lines().map(str::trim).filter(|line| !line.is_empty());
         match self {
-            Self::Secret if text.contains(MASK) => Err("typed in full".into()),
+            Self::Secret | Self::Url if text.contains(MASK) => Err("typed in full".into()),
             Self::Text | Self::Secret => Ok(text.into()),
             Self::Number(min, max) => match text.parse::<u64>() {
                 Ok(number) if (min..=max).contains(&number) => Ok(number.into()),
@@ -271,11 +295,28 @@ impl Kind {
                 Ok(url) if url.scheme() == "https" && url.path() != "/" => Ok(text.into()),
                 _ => Err("an https address with a path".into()),
             },
+            Self::Url => match url::Url::parse(text) {
+                Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(text.into()),
+                _ => Err("an http or https address".into()),
+            },
+            Self::Hosts => {
+                lines.map(|line| host(line).ok_or_else(|| "hosts such as localhost:3000, or *".into())).collect()
+            }
             Self::File => existing_path(text, "file", Path::is_file),
             Self::Folders => lines.map(|line| existing_path(line, "folder", Path::is_dir)).collect(),
             Self::Lines => Ok(lines.collect()),
         }
     }
+}
+
+/// A host with any port, as URLs spell it. A pasted address gives its own.
+fn host(text: &str) -> Option<String> {
+    // A scheme that has no default port keeps any that is given.
+    let url = url::Url::parse(&if text.contains("://") { text.into() } else { format!("host://{text}") }).ok()?;
+    let host = url.host_str().filter(|host| *host == "*" || !host.contains(['*', ',']))?;
+    let port = if text.contains("://") { url.port_or_known_default() } else { url.port() };
+    let host = url::Host::parse(host).ok()?;
+    Some(port.map_or(host.to_string(), |port| format!("{host}:{port}")))
 }
 
 /// A folder as the user typed it, perhaps with `~`, as an absolute path.

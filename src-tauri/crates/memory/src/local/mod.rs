@@ -9,6 +9,7 @@ mod note_file;
 mod rank;
 #[cfg(test)]
 mod tests;
+mod unindexed;
 
 use std::{
     path::{Path, PathBuf},
@@ -18,11 +19,12 @@ use std::{
 use changes::Inbox;
 pub use indexer::Indexed;
 use indexer::Indexer;
-pub use layout::Layout;
+pub use layout::{Layout, is_markdown};
 use patchbay_api::{Error, Result, memory::Note};
 use patchbay_config::file::cannot;
 use tantivy::Searcher;
 use tokio::sync::watch;
+pub use unindexed::search_stores;
 
 use crate::{
     found::Found,

@@ -1,0 +1,101 @@
+use std::io::Read;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use parking_lot::Mutex;
+use patchbay_api::text::count;
+use patchbay_config::file;
+use rmcp::schemars;
+use serde::Deserialize;
+
+use super::cannot;
+use crate::Workspace;
+
+const MAX_EDITED_BYTES: u64 = 16 << 20;
+const MAX_EDITS: usize = 1_000;
+
+/// Agents send edits to one file side by side, and none may undo another.
+static CHANGING: Mutex<()> = Mutex::new(());
+
+/// Create a file in the project, with its folders, or replace all of one.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Write {
+    /// The file, relative to the project.
+    path: String,
+    /// All of its text.
+    content: String,
+}
+
+pub fn write(workspace: &Workspace, Write { path, content }: Write) -> Result<String> {
+    if path.ends_with(std::path::is_separator) {
+        return Err(cannot("write", &path)("it names a folder"));
+    }
+    let _changing = CHANGING.lock();
+    workspace.root.replace(&path, content.as_bytes()).map_err(cannot("write", &path))?;
+    Ok(format!("Wrote {} to {path}.", count(content.len(), "byte")))
+}
+
+/// Replace pieces of a file in the project. The edits apply in order, and if one fails, none is made.
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Edit {
+    /// The file, relative to the project.
+    path: String,
+    edits: Vec<Replacement>,
+}
+
+#[derive(Deserialize, schemars::JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Replacement {
+    /// Text that occurs exactly once in the file.
+    old_string: String,
+    /// What takes its place.
+    new_string: String,
+}
+
+pub fn edit(Workspace { root, .. }: &Workspace, Edit { path, edits }: Edit) -> Result<String> {
+    ensure!((1..=MAX_EDITS).contains(&edits.len()), "Give from 1 to {MAX_EDITS} edits.");
+    let _changing = CHANGING.lock();
+    let mut bytes = Vec::new();
+    let reading = root.file(&path, MAX_EDITED_BYTES).and_then(|mut file| file.read_to_end(&mut bytes));
+    let mut text = reading.and_then(|_| file::decode(&bytes)).map_err(cannot("edit", &path))?;
+    for (number, edit) in (1..).zip(&edits) {
+        edit.apply(&mut text).map_err(|error| anyhow!("Edit {number} failed, so nothing was changed: {error}"))?;
+    }
+    root.replace(&path, &encode_like(&bytes, &text)).map_err(cannot("edit", &path))?;
+    Ok(format!("Made {} to {path}.", count(edits.len(), "edit")))
+}
+
+impl Replacement {
+    fn apply(&self, text: &mut String) -> Result<()> {
+        ensure!(!self.old_string.is_empty(), "its old_string is empty.");
+        // Models write line feeds whatever the file has.
+        let with_crlf = |piece: &str| piece.replace("\r\n", "\n").replace('\n', "\r\n");
+        let (old, new) = match text.contains("\r\n") && text.contains(&with_crlf(&self.old_string)) {
+            true => (with_crlf(&self.old_string), with_crlf(&self.new_string)),
+            false => (self.old_string.clone(), self.new_string.clone()),
+        };
+        let Some(at) = text.find(&old) else { bail!("its old_string is not in the file. Read the file again.") };
+        ensure!(
+            text.rfind(&old) == Some(at),
+            "its old_string occurs more than once. Include more of the text around it."
+        );
+        text.replace_range(at..at + old.len(), &new);
+        Ok(())
+    }
+}
+
+/// `text` with the encoding and byte order mark of `original`.
+fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
+    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
+    let mut bytes = original[..mark].to_vec();
+    if encoding == UTF_16LE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
+    } else if encoding == UTF_16BE {
+        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
+    } else {
+        bytes.extend(text.as_bytes());
+    }
+    bytes
+}

@@ -1,0 +1,133 @@
+//! Choosing the tools to offer, and answering for them as an MCP server.
+
+use std::{path::Path, sync::Arc};
+
+use anyhow::{Context as _, Result, anyhow};
+use patchbay_api::text::one_line;
+use patchbay_config::{DataFolder, Project, with_tilde};
+use rmcp::{
+    ErrorData, RoleServer, ServerHandler,
+    model::{
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+        PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
+    },
+    service::RequestContext,
+};
+use tokio::sync::Semaphore;
+
+use crate::{
+    Workspace,
+    catalog::{self, Effect, Entry, Reply},
+    files::Root,
+    shell::Shell,
+    store::Store,
+};
+
+const MAX_CALLS_AT_ONCE: usize = 256;
+
+/// What the command line permits.
+pub struct Grants {
+    pub write: bool,
+    pub exec: bool,
+    /// Narrows the tools to these, unless it is empty.
+    pub only: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Toolbox {
+    workspace: Arc<Workspace>,
+    /// Every tool, with the reason why it is not offered if it is not.
+    tools: Arc<[(Entry, Option<String>)]>,
+    calls: Arc<Semaphore>,
+}
+
+impl Toolbox {
+    /// Also gives a warning for each tool that was asked for and cannot be had.
+    pub fn open(data_folder: &DataFolder, project: &Path, grants: &Grants) -> Result<(Self, Vec<String>)> {
+        let project = Project::at(project)?;
+        let policy = project.tool_policy()?;
+        let home = dirs::home_dir().context("There is no home folder. Set HOME.")?;
+        let jan = home.join(".jan");
+        let hidden = [data_folder.path(), &jan];
+        let root = Root::open(project.root(), &hidden)?;
+        let shell = Shell::new(&root, &hidden, &home, &policy);
+
+        let withheld = |Entry { tool, effect, .. }: &Entry| match effect {
+            _ if policy.denies(&tool.name) || (is_named(tool, "bash") && policy.denies("bash")) => {
+                Some(format!("{} denies it", with_tilde(&project.policy_path())))
+            }
+            Effect::WritesProject { .. } if !grants.write => Some("it needs --allow-write".into()),
+            Effect::Executes if !grants.exec => Some("it needs --allow-exec".into()),
+            _ if grants.only.is_empty() || grants.only.iter().any(|name| is_named(tool, name)) => None,
+            _ => Some("no --tool names it".into()),
+        };
+        let tools = catalog::all().into_iter().map(|mut entry| {
+            entry.tool.annotations = Some(entry.effect.annotations(!policy.sandbox || policy.allow_network));
+            let reason = withheld(&entry);
+            (entry, reason)
+        });
+        let tools = tools.collect();
+        let store = Store::new(project, jan, policy.skills);
+        let workspace = Arc::new(Workspace { root, store, shell, data_folder: data_folder.clone() });
+        let toolbox = Self { workspace, tools, calls: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)) };
+        let warnings = grants.only.iter().filter_map(|name| toolbox.find(name).err()).collect();
+        Ok((toolbox, warnings))
+    }
+
+    fn offered(&self) -> impl Iterator<Item = &Tool> {
+        self.tools.iter().filter(|(_, withheld)| withheld.is_none()).map(|(entry, _)| &entry.tool)
+    }
+
+    /// Fails with why the tool is not offered.
+    fn find(&self, name: &str) -> Result<&Entry, String> {
+        match self.tools.iter().find(|(entry, _)| is_named(&entry.tool, name)) {
+            Some((entry, None)) => Ok(entry),
+            Some((entry, Some(reason))) => Err(format!("{} is not offered: {reason}.", entry.tool.name)),
+            None => Err(format!("No tool is named “{}”.", one_line(name, 80))),
+        }
+    }
+
+    async fn call(&self, request: CallToolRequestParams) -> Result<Reply> {
+        let entry = self.find(&request.name).map_err(anyhow::Error::msg)?;
+        let busy = |_| anyhow!("{MAX_CALLS_AT_ONCE} calls are under way. Wait for one to end.");
+        let _running = self.calls.try_acquire().map_err(busy)?;
+        (entry.call)(self.workspace.clone(), request.arguments.unwrap_or_default()).await
+    }
+}
+
+/// Earlier releases of Jan call the shell `bash`.
+fn is_named(tool: &Tool, name: &str) -> bool {
+    tool.name.eq_ignore_ascii_case(name) || (tool.name == "shell" && name == "bash")
+}
+
+impl ServerHandler for Toolbox {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("patchbay", env!("CARGO_PKG_VERSION")))
+            .with_instructions(format!(
+                "These tools work in the project {}. Paths are relative to it, and cannot leave it.",
+                self.workspace.root.path().display()
+            ))
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.offered().cloned().collect()))
+    }
+
+    /// A failure is a result that starts with `ERROR`, as in Jan, so that the model gets to read it.
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let outcome = context.ct.run_until_cancelled(self.call(request)).await;
+        Ok(match outcome.unwrap_or_else(|| Err(anyhow!("The call was cancelled."))) {
+            Ok(Reply(result)) => result.into(),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(format!("ERROR: {error:#}"))]).into(),
+        })
+    }
+}
