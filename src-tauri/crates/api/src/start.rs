@@ -18,6 +18,8 @@ pub const HUB_TAKEN: &str = "taken";
 
 /// The hub gets no more than it needs to run, so that it behaves alike whoever starts it.
 const KEPT_VARIABLES: [&str; 4] = ["HOME", "USERPROFILE", "SYSTEMROOT", "TZ"];
+/// Makes glibc give back what a passing job, such as indexing notes, has freed. Other systems ignore it.
+const ALLOCATOR_SETTINGS: [(&str, &str); 2] = [("MALLOC_ARENA_MAX", "2"), ("MALLOC_MMAP_THRESHOLD_", "262144")];
 
 /// The `patchbay` executable beside this one. It is found even after an upgrade has replaced both.
 pub fn program() -> io::Result<PathBuf> {
@@ -32,6 +34,7 @@ pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<()> {
         .args(["hub", "run", "--data-dir"])
         .arg(data_folder)
         .env_clear()
+        .envs(ALLOCATOR_SETTINGS)
         .envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, std::env::var_os(name)?))))
         .current_dir(data_folder.ancestors().last().unwrap_or(data_folder))
         .stdin(Stdio::null())
