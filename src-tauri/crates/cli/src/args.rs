@@ -12,8 +12,17 @@ use serde_json::{Map, Value};
 use crate::commands::memory::{NoteCommand, SearchArgs};
 
 /// Set up an MCP server once, and use it from the window, the tray and the terminal.
+///
+/// With no command, opens the console.
 #[derive(Parser)]
 #[command(name = "patchbay", version)]
+#[command(after_help = "Examples:
+  patchbay
+  patchbay add memory --command npx --arg -y --arg @modelcontextprotocol/server-memory --active
+  patchbay status --wait
+  patchbay tools memory
+  patchbay search 'what did we decide about billing?'
+  patchbay doctor")]
 pub struct Args {
     /// The folder that holds mcp_config.json [default: Jan's data folder]
     #[arg(long, global = true, value_name = "DIR", help_heading = "Global options")]
@@ -22,7 +31,7 @@ pub struct Args {
     #[arg(long, global = true, value_name = "NAME", help_heading = "Global options")]
     pub provider: Option<String>,
     #[command(subcommand)]
-    pub command: Command,
+    pub command: Option<Command>,
 }
 
 #[derive(Subcommand)]
@@ -57,6 +66,9 @@ pub enum Command {
     /// Change what is given of a server, and keep the rest
     ///
     /// --arg replaces all arguments. --env and --header set one name each.
+    #[command(after_help = "Examples:
+  patchbay edit files --env LOG_LEVEL=debug --unset DEBUG
+  patchbay edit wiki --url https://wiki.example/v2/mcp --rename docs")]
     Edit {
         name: String,
         #[command(flatten)]
@@ -83,6 +95,8 @@ pub enum Command {
     Restore { name: String },
 
     /// Show what each server's connection is doing
+    #[command(after_help = r#"Example:
+  patchbay status --wait --json | jq -r '.[] | select(.state == "failed") | .name'"#)]
     Status {
         /// Print JSON
         #[arg(long)]
@@ -134,6 +148,9 @@ pub enum Command {
     Search(SearchArgs),
     /// Add or show a note
     #[command(subcommand)]
+    #[command(after_help = "Examples:
+  patchbay note add Billing 'We bill monthly.' --tag decision
+  patchbay note show Billing")]
     Note(NoteCommand),
 
     /// Offer the active servers to an agent as one MCP server
@@ -149,6 +166,9 @@ pub enum Command {
     /// Sign in to a remote server
     ///
     /// If the browser is on another machine, paste the address that it ends up at.
+    #[command(after_help = "Examples:
+  patchbay login wiki
+  patchbay login wiki --no-browser")]
     Login {
         name: String,
         /// Only print the consent address
@@ -160,6 +180,9 @@ pub enum Command {
     /// Show the settings, or show or change one
     ///
     /// An empty value brings back the default. A server's own options are named servers.NAME.OPTION.
+    #[command(after_help = "Examples:
+  patchbay settings token_store keychain
+  patchbay settings servers.wiki.callback_port 8123")]
     Settings {
         key: Option<String>,
         /// The new value; for a list, each of its items
@@ -171,7 +194,27 @@ pub enum Command {
     },
     /// Keep a value in the system keychain, for ${secret:NAME} in an entry
     #[command(subcommand)]
+    #[command(after_help = "Examples:
+  patchbay secret set github
+  patchbay edit github --env 'GITHUB_TOKEN=${secret:github}'")]
     Secret(SecretCommand),
+    /// Check the set-up, and say how to mend what is wrong
+    ///
+    /// Starts no server and changes nothing. Exits with 1 if it finds a problem; a warning is not one.
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the script that completes commands, flags and server names
+    #[command(after_help = "Examples:
+  echo 'source <(patchbay completions bash)' >> ~/.bashrc
+  echo 'source <(patchbay completions zsh)' >> ~/.zshrc
+  echo 'patchbay completions fish | source' >> ~/.config/fish/config.fish")]
+    Completions {
+        #[arg(ignore_case = true, value_parser = crate::commands::completions::shells())]
+        shell: String,
+    },
     /// Manage the background process that holds the connections
     #[command(subcommand)]
     Hub(HubCommand),
@@ -235,4 +278,24 @@ fn json_object(text: &str) -> Result<Map<String, Value>, String> {
 /// Ends the program as clap does for a wrong command line.
 pub fn misuse(message: &str) -> ! {
     clap::Error::raw(clap::error::ErrorKind::ValueValidation, format!("{message}\n")).exit()
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn every_example_is_a_valid_command_line() {
+        let root = Args::command();
+        let helps = root.get_subcommands().chain([&root]).filter_map(clap::Command::get_after_help);
+        let text = String::from_iter(helps.map(|help| format!("{help}\n")));
+        let examples = Vec::from_iter(text.lines().filter(|line| line.starts_with("  patchbay")));
+        assert!(!examples.is_empty());
+        for example in examples {
+            let words = shell_words::split(example).unwrap().into_iter().take_while(|word| word != "|");
+            assert_eq!(Args::try_parse_from(words).err().map(|error| error.to_string()), None, "{example}");
+        }
+    }
 }

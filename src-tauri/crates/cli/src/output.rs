@@ -87,6 +87,6 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> io
     writeln!(io::stdout(), "{}", table.trim_fmt())
 }
 
-fn wants_colour() -> bool {
+pub fn wants_colour() -> bool {
     io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -51,10 +51,10 @@ pub struct Model {
 
 impl Model {
     pub fn server(&mut self, name: &str) -> Result<&mut Server> {
-        let config_error = self.files.config_error.clone();
-        self.servers
-            .get_mut(name)
-            .ok_or_else(|| config_error.map_or_else(|| unknown_server(name), patchbay_api::Error::failed))
+        self.servers.get_mut(name).ok_or_else(|| match &self.files.config_error {
+            Some(error) => patchbay_api::Error::failed(error),
+            None => unknown_server(name, self.files.config.entries.keys()),
+        })
     }
 }
 

@@ -34,6 +34,16 @@ impl Context {
         Keychain::new(&self.environment)
     }
 
+    /// Finds what would stop the server from starting, without starting it: an unset variable, a
+    /// missing secret, folder or program.
+    pub async fn check_launch(&self) -> Result<(), Fault> {
+        let outcome = self.expanded_launch().await.and_then(|launch| match launch {
+            Launch::Process(process) => crate::local::locate(&process, self).map(drop),
+            Launch::Remote(_) => Ok(()),
+        });
+        outcome.map_err(|fault| self.cleaned(fault))
+    }
+
     /// The launch with its placeholders filled in. From here on the log masks its secrets.
     pub(crate) async fn expanded_launch(&self) -> Result<Launch, Fault> {
         let values = self.look_up(self.launch.placeholders()).await?;

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use comfy_table::Color;
+use jiff::tz::TimeZone;
 use patchbay_api::{
     Step,
     servers::{CallTool, GetState, ListTools, Reconnect, WatchLog},
@@ -111,7 +112,9 @@ pub async fn logs(context: &Context, name: String, follow: bool, json: bool) -> 
     while let Step::Update(lines) = batches.next().await? {
         match json {
             true => output::json(&lines)?,
-            false => lines.iter().try_for_each(|line| output::line(log_text(line)))?,
+            false => {
+                lines.iter().try_for_each(|line| output::line(log_lead(line, &TimeZone::system()) + &line.text))?
+            }
         }
         if !follow {
             break;
@@ -120,16 +123,15 @@ pub async fn logs(context: &Context, name: String, follow: bool, json: bool) -> 
     Ok(())
 }
 
-fn log_text(line: &LogLine) -> String {
-    let time = jiff::Timestamp::from_millisecond(line.at as i64)
-        .unwrap_or_default()
-        .to_zoned_datetime(jiff::tz::TimeZone::system());
+/// The time and origin that stand before a line's text.
+pub fn log_lead(line: &LogLine, zone: &TimeZone) -> String {
+    let time = jiff::Timestamp::from_millisecond(line.at as i64).unwrap_or_default().to_zoned_datetime(zone.clone());
     let origin = match line.origin {
         LogOrigin::Patchbay => "patchbay",
         LogOrigin::Stderr => "stderr",
         LogOrigin::Stdout => "stdout",
     };
-    format!("{} {origin:8} {}", time.strftime("%H:%M:%S"), line.text)
+    format!("{} {origin:8} ", time.strftime("%H:%M:%S"))
 }
 
 pub async fn reconnect(context: &Context, name: String) -> Result<()> {

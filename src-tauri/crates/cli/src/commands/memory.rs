@@ -119,11 +119,7 @@ fn print(Results { hits, answers, .. }: &Results) -> io::Result<()> {
         output::line(format!("{}\n", answer.text.trim_end()))?;
     }
     for hit in hits {
-        let sources = [std::slice::from_ref(&hit.source), &hit.also_in].concat().join(" + ");
-        let day = time(hit).map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string());
-        let link = hit.linked_from.as_ref().map(|title| format!("linked from {title}"));
-        let origin = Vec::from_iter([Some(sources), hit.place.clone(), day, link].into_iter().flatten()).join(" · ");
-        output::styled([(hit.title.as_str(), Emphasis::Strong), (&format!("  {origin}"), Emphasis::Faint)])?;
+        output::styled([(hit.title.as_str(), Emphasis::Strong), (&format!("  {}", origin(hit)), Emphasis::Faint)])?;
         match &hit.text {
             Some(text) => text.trim().lines().try_for_each(|line| output::line(format!("  {line}").trim_end()))?,
             None if snippet(hit) == hit.title => {}
@@ -136,6 +132,14 @@ fn print(Results { hits, answers, .. }: &Results) -> io::Result<()> {
         output::styled([(format!("  {}\n", hit.id).as_str(), Emphasis::Faint)])?;
     }
     Ok(())
+}
+
+/// Where a hit is from, and when.
+pub fn origin(hit: &Hit) -> String {
+    let sources = [std::slice::from_ref(&hit.source), &hit.also_in].concat().join(" + ");
+    let day = time(hit).map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string());
+    let link = hit.linked_from.as_ref().map(|title| format!("linked from {title}"));
+    Vec::from_iter([Some(sources), hit.place.clone(), day, link].into_iter().flatten()).join(" · ")
 }
 
 /// A field that has nothing to say is left out, but for the four that every hit has.
@@ -167,7 +171,7 @@ fn as_json(Results { hits, answers, sources }: &Results) -> Value {
     all
 }
 
-fn snippet(hit: &Hit) -> String {
+pub fn snippet(hit: &Hit) -> String {
     hit.snippet.iter().map(|span| span.text.as_str()).collect()
 }
 

@@ -1,4 +1,6 @@
+pub mod completions;
 mod connections;
+mod doctor;
 mod entries;
 mod hub;
 pub mod listen;
@@ -12,16 +14,19 @@ use patchbay_api::{Client, wire::Greeting};
 use patchbay_config::DataFolder;
 use patchbay_hub::{Edits, Environment, Keychain};
 
+pub use self::connections::log_lead;
 use crate::args::{Args, Command, HubCommand};
 
 pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
     let mut runtime = match &command {
-        Command::Hub(HubCommand::Keychain) => return Ok(patchbay_hub::run_keychain_helper()?),
-        Command::Hub(HubCommand::Guard { mark }) => {
+        Some(Command::Hub(HubCommand::Keychain)) => return Ok(patchbay_hub::run_keychain_helper()?),
+        Some(Command::Hub(HubCommand::Guard { mark })) => {
             patchbay_hub::run_guard(mark);
             return Ok(());
         }
-        Command::Hub(HubCommand::Run) => hub::runtime(),
+        Some(Command::Hub(HubCommand::Run)) => hub::runtime(),
+        // A warning on stderr would be written across the console.
+        None => tokio::runtime::Builder::new_current_thread(),
         _ => {
             crate::output::show_warnings();
             tokio::runtime::Builder::new_current_thread()
@@ -34,7 +39,8 @@ pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
     outcome
 }
 
-async fn dispatch(context: &Context, command: Command) -> Result<()> {
+async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
+    let Some(command) = command else { return crate::console::run(context).await };
     match command {
         Command::List { json, show_secrets } => entries::list(context, json, show_secrets),
         Command::Get { name, show_secrets, .. } => entries::get(context, &name, show_secrets),
@@ -68,6 +74,8 @@ async fn dispatch(context: &Context, command: Command) -> Result<()> {
         Command::Logout { name } => sign_in::logout(context, &name).await,
         Command::Settings { key, values, json } => settings::settings(context, key, &values, json).await,
         Command::Secret(command) => settings::secret(context, command).await,
+        Command::Doctor { json } => doctor::doctor(context, json).await,
+        Command::Completions { shell } => completions::print_script(&shell),
         Command::Hub(HubCommand::Stop) => hub::stop(context).await,
         Command::Hub(_) => hub::run(context).await,
     }

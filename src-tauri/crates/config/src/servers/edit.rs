@@ -186,7 +186,7 @@ impl ConfigFile<'_> {
 }
 
 fn find(document: &Document, name: &str) -> Result<CstObjectProp> {
-    document.server(name).ok_or_else(|| unknown_server(name))
+    document.server(name).ok_or_else(|| unknown_server(name, document.servers().iter().map(|(known, _)| known)))
 }
 
 /// Removes earlier entries of the same name, which would come to life when the last one goes.

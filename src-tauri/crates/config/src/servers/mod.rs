@@ -21,6 +21,9 @@ use patchbay_api::{Error, Result, state::Warning, text::one_line};
 pub(crate) use document::parse_json;
 use document::{Document, property};
 
+/// Allows one slip in a name of three letters, and two in one of five.
+const LEAST_LIKENESS: f64 = 0.6;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     pub entries: BTreeMap<String, Entry>,
@@ -35,12 +38,24 @@ impl Config {
     }
 
     pub fn entry(&self, name: &str) -> Result<&Entry> {
-        self.entries.get(name).ok_or_else(|| unknown_server(name))
+        self.entries.get(name).ok_or_else(|| unknown_server(name, self.entries.keys()))
     }
 }
 
-pub fn unknown_server(name: &str) -> Error {
-    Error::invalid(format!("No server is named “{}”. `patchbay list` shows the names.", one_line(name, 80)))
+/// Suggests the closest of the `known` names, if one is close.
+pub fn unknown_server(name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Error {
+    let name = one_line(name, 80);
+    let likeness = |other: &str| {
+        let (typed, other) = (name.to_lowercase(), other.to_lowercase());
+        let is_part = typed.chars().count() > 2 && other.contains(&typed);
+        strsim::normalized_damerau_levenshtein(&typed, &other).max(if is_part { LEAST_LIKENESS } else { 0.0 })
+    };
+    let known = known.into_iter().map(|other| one_line(other.as_ref(), 80)).map(|other| (likeness(&other), other));
+    let hint = match known.filter(|(likeness, _)| *likeness >= LEAST_LIKENESS).min_by(|a, b| b.0.total_cmp(&a.0)) {
+        Some((_, closest)) => format!("Did you mean “{closest}”?"),
+        None => "`patchbay list` shows the names.".to_owned(),
+    };
+    Error::invalid(format!("No server is named “{name}”. {hint}"))
 }
 
 /// The part of `mcpSettings` that Patchbay obeys, with Jan's defaults.

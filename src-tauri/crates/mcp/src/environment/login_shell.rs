@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, io, process::Stdio, time::Duration};
 
+use process_wrap::tokio::CommandWrap;
 use tokio::{
     io::{AsyncBufReadExt, AsyncReadExt, BufReader},
     process::Command,
@@ -31,7 +32,8 @@ pub async fn read_login_shell(client: &BTreeMap<String, String>) -> BTreeMap<Str
 
 async fn ask(shell: &str, client: &BTreeMap<String, String>) -> io::Result<BTreeMap<String, String>> {
     // Interactive too, because version managers such as nvm install themselves in .bashrc or .zshrc.
-    let mut child = Command::new(shell)
+    let mut command = Command::new(shell);
+    command
         .args(["-i", "-l", "-c", SCRIPT])
         .env_clear()
         .env("PATH", "/usr/local/bin:/usr/bin:/bin")
@@ -39,9 +41,13 @@ async fn ask(shell: &str, client: &BTreeMap<String, String>) -> io::Result<BTree
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
-        .kill_on_drop(true)
-        .spawn()?;
-    let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        .kill_on_drop(true);
+    let mut command = CommandWrap::from(command);
+    // An interactive shell would otherwise take over our terminal, if we have one.
+    #[cfg(unix)]
+    command.wrap(process_wrap::tokio::ProcessSession);
+    let mut child = command.spawn()?;
+    let output = child.stdout().take().ok_or(io::ErrorKind::BrokenPipe)?;
     let mut items = BufReader::new(output.take(MAX_OUTPUT_BYTES)).split(0);
     while items.next_segment().await?.is_some_and(|item| item != b"BEGIN") {}
 

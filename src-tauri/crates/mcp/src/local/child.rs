@@ -52,10 +52,9 @@ impl Child {
         ),
         Fault,
     > {
-        let variables = context.environment.for_server(&process.env);
-        let folder = working_folder(process, context)?;
-        let mut command = Command::new(find_program(&context.environment.path(&process.command), &variables, &folder)?);
-        command.args(&process.args).env_clear().envs(variables).current_dir(&folder);
+        let (program, folder) = locate(process, context)?;
+        let mut command = Command::new(program);
+        command.args(&process.args).env_clear().envs(context.environment.for_server(&process.env)).current_dir(&folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let (mut tree, (stdin, stdout, stderr)) = Tree::spawn(command, &context.guard).map_err(|error| {
             let reason = format!("The command “{}” could not be started: {error}", process.command);
@@ -123,6 +122,12 @@ async fn write_message(mut stdin: ChildStdin, message: ClientJsonRpcMessage) -> 
     line.push(b'\n');
     stdin.write_all(&line).await?;
     Ok(stdin)
+}
+
+/// The program that the command names, and the folder that it runs in.
+pub fn locate(process: &Process, context: &Context) -> Result<(PathBuf, PathBuf), Fault> {
+    let (variables, folder) = (context.environment.for_server(&process.env), working_folder(process, context)?);
+    Ok((find_program(&context.environment.path(&process.command), &variables, &folder)?, folder))
 }
 
 fn working_folder(process: &Process, context: &Context) -> Result<PathBuf, Fault> {

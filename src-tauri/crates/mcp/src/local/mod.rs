@@ -6,7 +6,7 @@ pub mod tree;
 
 use std::time::{Duration, Instant};
 
-pub use child::Child;
+pub use child::{Child, locate};
 use patchbay_config::Process;
 use rmcp::service::ClientInitializeError;
 
