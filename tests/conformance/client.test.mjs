@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { describe, test } from "node:test";
 import { Home } from "../support/home.mjs";
-import { requiredScenarios, runScenario } from "./suite.mjs";
+import { requiredScenarios, runSuite } from "./suite.mjs";
 
 const command = `"${process.execPath}" "${join(import.meta.dirname, "driver.mjs")}"`;
 
@@ -14,7 +14,12 @@ for (const [revision, count] of [
     const scenarios = requiredScenarios(revision, "client");
     test(`there are ${count}`, () => assert.equal(scenarios.length, count));
     for (const scenario of scenarios) {
-      test(scenario, (t) => runScenario(new Home(t), ["client", "--command", command], scenario, revision));
+      // One at a time: the suite would start all at once, and one scenario measures a delay.
+      test(scenario, async (t) => {
+        const choice = ["--scenario", scenario, "--spec-version", revision, "--force"];
+        const assertPassed = await runSuite(new Home(t), ["client", "--command", command, ...choice]);
+        assertPassed(scenario);
+      });
     }
   });
 }

@@ -2,10 +2,10 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
-import { describe, test } from "node:test";
+import { test } from "node:test";
 import { httpGateway } from "../gateway/agent.mjs";
 import { Home } from "../support/home.mjs";
-import { requiredScenarios, runScenario } from "./suite.mjs";
+import { requiredScenarios, runSuite } from "./suite.mjs";
 
 const fixture = { command: process.execPath, args: [join(import.meta.dirname, "fixture-server.mjs")], active: true };
 
@@ -32,17 +32,14 @@ for (const [revision, count] of [
   ["2025-11-25", 30],
   ["2026-07-28", 37],
 ]) {
-  describe(`server scenarios of ${revision}`, () => {
+  test(`the ${count} server scenarios of ${revision}`, async (t) => {
+    const home = new Home(t);
+    home.writeConfig({ fixture });
+    await home.settled();
+    const url = await withToken(home, await httpGateway(home, "--server", "fixture"));
+    const assertPassed = await runSuite(home, ["server", "--url", url, "--requirements", revision]);
     const scenarios = requiredScenarios(revision, "server");
-    test(`there are ${count}`, () => assert.equal(scenarios.length, count));
-    for (const scenario of scenarios) {
-      test(scenario, async (t) => {
-        const home = new Home(t);
-        home.writeConfig({ fixture });
-        await home.settled();
-        const url = await withToken(home, await httpGateway(home, "--server", "fixture"));
-        await runScenario(home, ["server", "--url", url], scenario, revision);
-      });
-    }
+    assert.equal(scenarios.length, count);
+    for (const scenario of scenarios) await t.test(scenario, () => assertPassed(scenario));
   });
 }

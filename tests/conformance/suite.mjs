@@ -15,23 +15,26 @@ export function requiredScenarios(revision, side) {
   return parse(readFileSync(join(suite, `requirements/${revision}.yaml`), "utf8"))[side];
 }
 
-/** Passes only with checks that succeeded, since the suite also passes a client that does nothing. */
-export async function runScenario(home, side, scenario, revision) {
+/** Runs the suite, and returns a function that asserts that it passed a scenario. */
+export async function runSuite(home, args) {
   const results = join(home.root, "results");
-  const options = ["--scenario", scenario, "--spec-version", revision, "--force", "-o", results];
   const env = { ...home.env, PATCHBAY_BINARIES: binaries };
-  const run = await promisify(execFile)(process.execPath, [...start, ...side, ...options], { env }).catch(
+  // Its exit code says less than its checks: it also passes a client that does nothing.
+  const run = await promisify(execFile)(process.execPath, [...start, ...args, "-o", results], { env }).catch(
     (error) => error,
   );
-  const file = readdirSync(results, { recursive: true }).find((path) => path.endsWith("checks.json"));
-  const checks = JSON.parse(readFileSync(join(results, file), "utf8"));
-  assert.deepEqual(
-    checks.filter(({ status }) => status === "FAILURE" || status === "WARNING"),
-    [],
-  );
-  assert.ok(
-    checks.some(({ status }) => status === "SUCCESS"),
-    "no check was counted",
-  );
-  assert.ifError(run instanceof Error ? run : null);
+  const files = readdirSync(results, { recursive: true });
+  return (scenario) => {
+    const file = files.find((path) => new RegExp(`^(server-)?${scenario}-\\d{4}-.*checks\\.json$`).test(path));
+    assert.ok(file, `${scenario} did not run: ${run.stderr}`);
+    const checks = JSON.parse(readFileSync(join(results, file), "utf8"));
+    assert.deepEqual(
+      checks.filter(({ status }) => status === "FAILURE" || status === "WARNING"),
+      [],
+    );
+    assert.ok(
+      checks.some(({ status }) => status === "SUCCESS"),
+      "no check was counted",
+    );
+  };
 }

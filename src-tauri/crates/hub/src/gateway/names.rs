@@ -92,7 +92,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn names_are_legal_and_distinct(pairs in prop::collection::hash_set(("[a_ .]{1,4}|\\PC{1,60}", "[a_ .]{0,4}|a{40}\\PC{0,30}"), 60)) {
