@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { Home } from "../support/home.mjs";
+import { Home, referenceServer } from "../support/home.mjs";
 import { asking, search, states, titles } from "./support/search.mjs";
 
 const indexes = (home) => join(home.data, "patchbay/memory");
@@ -152,4 +152,29 @@ test("a note's control codes never reach the terminal", async (t) => {
     assert.match(output, /Tea time/);
     assert.ok(!output.includes("\x1b") && !output.includes("\x07"), output);
   }
+});
+
+test("a Latin-1 note is found by its plain words, and a query of no words finds nothing", async (t) => {
+  const home = new Home(t);
+  home.write(".jan/memory/zoo.md", Buffer.from("# Zoo\n\nLe café has a zebra.", "latin1"));
+  assert.deepEqual(
+    (await search(home, "zebra")).hits.map(({ title }) => title),
+    ["Zoo"],
+  );
+  assert.deepEqual((await search(home, "???")).hits, []);
+});
+
+test("a memory server named local gets no note meant for this computer, and its accents are found", async (t) => {
+  const home = new Home(t);
+  const entity = (name) => JSON.stringify({ type: "entity", name, entityType: "place", observations: [] });
+  const graph = home.write("graph.jsonl", ["Café Roma", "Cafeteria"].map(entity).join("\n"));
+  home.writeConfig({ local: { ...referenceServer("memory"), env: { MEMORY_FILE_PATH: graph } } });
+  await home.settled();
+  await home.ok(["note", "add", "Private", "my diary"]);
+  assert.deepEqual(
+    (await search(home, "diary")).hits.map(({ source }) => source),
+    ["local"],
+  );
+  assert.doesNotMatch(home.read(graph), /diary/);
+  assert.deepEqual((await search(home, "cafe")).hits.map(({ title }) => title).sort(), ["Cafeteria", "Café Roma"]);
 });

@@ -1,6 +1,7 @@
 //! Patchbay's own settings, in `patchbay/settings.json`.
 
 mod rows;
+mod table;
 
 use std::collections::BTreeMap;
 

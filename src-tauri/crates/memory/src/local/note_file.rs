@@ -6,7 +6,7 @@ use patchbay_api::{
     memory::{Note, NoteDraft},
     text::one_line,
 };
-use patchbay_config::file::read_text;
+use patchbay_config::file::{self, read_text};
 use serde_json::json;
 
 use super::layout::Layout;
@@ -32,9 +32,12 @@ impl NoteFile {
         read_text(&layout.absolute(path), MAX_BYTES).map(|text| Self::parse(layout, path, text))
     }
 
-    /// A file that cannot be read can still be found by its name, and opening it tells why.
+    /// A file that cannot be opened is still found by its name and what is legible, and opening it tells why.
     pub fn read_or_name(layout: &Layout, path: &Path) -> Self {
-        Self::read(layout, path).unwrap_or_else(|_| Self::parse(layout, path, String::new()))
+        Self::read(layout, path).unwrap_or_else(|_| {
+            let bytes = file::read(&layout.absolute(path), MAX_BYTES).ok().filter(|bytes| !bytes.contains(&0));
+            Self::parse(layout, path, String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+        })
     }
 
     fn parse(layout: &Layout, path: &Path, text: String) -> Self {

@@ -112,7 +112,11 @@ impl Memory {
     fn results(&self, sources: &[Source], outcomes: &HashMap<String, Outcome>, query: &Query) -> Results {
         let asked = Vec::from_iter(sources.iter().filter_map(|source| outcomes.get(&source.name)));
         let lists = asked.iter().map(|outcome| outcome.found.as_slice());
-        let mut hits = if query.terms.is_empty() { newest_first(lists) } else { merge(lists) };
+        let mut hits = match (query.terms.is_empty(), query.text.trim().is_empty()) {
+            (false, _) => merge(lists),
+            (true, true) => newest_first(lists),
+            (true, false) => Vec::new(),
+        };
         asked.iter().for_each(|outcome| deepen::insert_linked(&mut hits, &outcome.linked));
 
         let describe = |source: &Source| {

@@ -40,18 +40,22 @@ impl Adapter for Graph {
         Abilities { create: true, ..Abilities::default() }
     }
 
-    async fn search(&self, link: &Link, query: &Query, _limit: usize) -> Result<Vec<Found>> {
+    async fn search(&self, link: &Link, query: &Query, limit: usize) -> Result<Vec<Found>> {
         let ask = async |tool, arguments| {
             let graph = link.call(tool, arguments).await?.json;
             Ok(link.judge(query, list(&graph["entities"]).iter().map(|entity| note(entity, &[])).collect(), false))
         };
         let by_root = |term: &Term| ask("search_nodes", json!({ "query": term.root() }));
         let hits = keywords::one_by_one(query, KEYWORDS, by_root).await?;
-        if !hits.is_empty() || !link.server.offers(&["read_graph"]) {
+        if hits.len() >= limit || !link.server.offers(&["read_graph"]) {
             return Ok(hits);
         }
         // No substring of "cafe" finds "Café", nor one of "buy" finds "bought".
-        Ok(keywords::ranked(query, ask("read_graph", json!({})).await?))
+        match ask("read_graph", json!({})).await {
+            Ok(everything) => Ok(keywords::ranked(query, everything.into_iter().chain(hits))),
+            Err(error) if hits.is_empty() => Err(error),
+            Err(_) => Ok(hits),
+        }
     }
 
     async fn read(&self, link: &Link, id: &str) -> Result<Note> {
