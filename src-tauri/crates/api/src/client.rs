@@ -116,7 +116,7 @@ impl Client {
         let (sender, inbox) = mpsc::channel(UNREAD_UPDATES);
         self.inboxes.lock().as_mut().ok_or_else(hub_ended)?.insert(id, sender);
         self.outbox.send(FromClient::Request { id, method: method.to_owned(), params }).map_err(|_| hub_ended())?;
-        Ok(Pending { id, inbox, client: self.clone(), kind: PhantomData })
+        Ok(Pending { id, inbox, client: self.clone(), has_ended: false, kind: PhantomData })
     }
 }
 
@@ -126,6 +126,7 @@ pub struct Pending<U, R> {
     id: u64,
     inbox: mpsc::Receiver<FromHub>,
     client: Client,
+    has_ended: bool,
     kind: PhantomData<fn() -> (U, R)>,
 }
 
@@ -136,7 +137,9 @@ pub enum Step<U, R> {
 
 impl<U: DeserializeOwned, R: DeserializeOwned> Pending<U, R> {
     pub async fn next(&mut self) -> Result<Step<U, R>> {
-        match self.inbox.recv().await.ok_or_else(hub_ended)? {
+        let message = self.inbox.recv().await.ok_or_else(hub_ended)?;
+        self.has_ended = !matches!(message, FromHub::Update { .. });
+        match message {
             FromHub::Update { value, .. } => Ok(Step::Update(serde_json::from_value(value)?)),
             FromHub::Reply { value, .. } => Ok(Step::Reply(serde_json::from_value(value)?)),
             FromHub::Error { error, .. } => Err(error),
@@ -149,7 +152,9 @@ impl<U, R> Drop for Pending<U, R> {
         if let Some(inboxes) = self.client.inboxes.lock().as_mut() {
             inboxes.remove(&self.id);
         }
-        let _ = self.client.outbox.send(FromClient::Cancel { id: self.id });
+        if !self.has_ended {
+            let _ = self.client.outbox.send(FromClient::Cancel { id: self.id });
+        }
     }
 }
 
