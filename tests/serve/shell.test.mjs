@@ -119,7 +119,8 @@ test("programs installed in the home folder run, and cannot be changed", async (
 test("the network needs allow_network, and Unix sockets stay out of reach even with it", async (t) => {
   const home = await ServeHome.create(t);
   const { port } = await listen(home, (_, response) => reply(response, 200));
-  const sockets = [join(home.root, "bus"), join(home.project, "agent"), `\0${randomUUID()}`.padEnd(108, "x")];
+  // A digit after the NUL would join its escape in Perl.
+  const sockets = [join(home.root, "bus"), join(home.project, "agent"), `\0x${randomUUID()}`.padEnd(108, "x")];
   for (const path of sockets) {
     const server = createServer((socket) => socket.destroy());
     await once(server.listen(path), "listening");
