@@ -176,5 +176,6 @@ test("a memory server named local gets no note meant for this computer, and its 
     ["local"],
   );
   assert.doesNotMatch(home.read(graph), /diary/);
+  assert.equal((await search(home, "roma")).hits[0].source, "local (server)");
   assert.deepEqual((await search(home, "cafe")).hits.map(({ title }) => title).sort(), ["Cafeteria", "Café Roma"]);
 });

@@ -36,6 +36,12 @@ pub struct Server {
 }
 
 impl Server {
+    /// Notes go to `local` unless the user says otherwise, so no server may stand in its place.
+    pub(crate) fn source_name(&self) -> String {
+        let suffix = if self.name.eq_ignore_ascii_case(patchbay_api::memory::LOCAL) { " (server)" } else { "" };
+        format!("{}{suffix}", self.name)
+    }
+
     pub(crate) fn tool(&self, name: &str) -> Option<&Value> {
         self.tools.as_ref()?.iter().find(|tool| tool["name"] == name)
     }

@@ -77,9 +77,7 @@ impl Memory {
             {
                 remembered.lock().account = None;
             }
-            // Notes go to `local` unless the user says otherwise, so no server may stand in its place.
-            let suffix = if server.name.eq_ignore_ascii_case(LOCAL) { " (server)" } else { "" };
-            let name = format!("{}{suffix}", server.name);
+            let name = server.source_name();
             servers.extend(adapter_for(&server, &settings).map(|adapter| (name, Place::Server(server, adapter))));
         }
         let mut layouts = vec![Layout { root: self.jan_home.clone(), is_jan: true }];

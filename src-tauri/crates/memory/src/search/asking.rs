@@ -177,7 +177,7 @@ impl Asking<'_> {
     }
 
     fn server(&self) -> Option<Server> {
-        self.host.servers().into_iter().find(|server| server.name == self.name)
+        self.host.servers().into_iter().find(|server| server.source_name() == self.name)
     }
 
     fn finish(&self) {

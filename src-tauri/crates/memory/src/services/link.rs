@@ -111,7 +111,7 @@ impl Link<'_> {
     /// `transient` notes are those that the adapter cannot `read` again.
     pub fn judge(&self, query: &Query, notes: Vec<Note>, transient: bool) -> Vec<Found> {
         let candidates = notes.into_iter().map(|note| Candidate { note, transient, ..Candidate::default() });
-        candidates.map(|candidate| Found::judge(query, &self.server.name, candidate)).collect()
+        candidates.map(|candidate| Found::judge(query, &self.server.source_name(), candidate)).collect()
     }
 
     /// The hits in a reply of unknown shape or, failing that, its text as the one hit.
