@@ -14,7 +14,7 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 use crate::Error;
 
 /// Grows when the hub learns a request. A hub serves every older client.
-pub const PROTOCOL: u32 = 1;
+pub const PROTOCOL: u32 = 2;
 
 /// Room for the largest message that a server may send, after escaping.
 const MAX_LINE_BYTES: usize = 64 << 20;
