@@ -14,6 +14,7 @@ pub mod socket;
 mod start;
 pub mod state;
 pub mod text;
+pub mod time;
 #[cfg(test)]
 mod typescript;
 pub mod wire;

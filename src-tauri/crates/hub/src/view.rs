@@ -1,10 +1,10 @@
 //! The state in words: each server's status, facts and allowed actions, for every front end.
 
-use jiff::{Timestamp, tz::TimeZone};
 use patchbay_api::{
     servers::Transport,
     state::{self, Action, Fact, ServerState, State, Status, Warning},
     text::{count, printable},
+    time::local_time,
 };
 use patchbay_config::{Launch, Scope, TokenStore, secrets, settings, with_tilde};
 use patchbay_mcp::{Fault, Outlook};
@@ -227,9 +227,4 @@ impl View<'_> {
             None => "Not signed in",
         }
     }
-}
-
-fn local_time(milliseconds: u64, format: &str) -> String {
-    let time = Timestamp::from_millisecond(milliseconds as i64).unwrap_or_default();
-    time.to_zoned_datetime(TimeZone::system()).strftime(format).to_string()
 }

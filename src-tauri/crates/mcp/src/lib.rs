@@ -24,11 +24,7 @@ pub use fault::{Fault, Outlook};
 pub use handler::Roots;
 pub use local::tree::{Guard, Tree, run_guard};
 pub use log::Log;
+pub use patchbay_api::time::now_ms;
 
 /// The size limit of one message from a server.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
-
-/// Milliseconds since the Unix epoch.
-pub fn now_ms() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
-}

@@ -3,7 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use patchbay_api::{Result, state::ServerState};
+use patchbay_api::{Result, state::ServerState, time::now_ms};
 use patchbay_config::Settings;
 use serde_json::{Map, Value};
 use tokio::sync::watch;
@@ -60,10 +60,6 @@ pub(crate) fn offers(tools: &[Value], names: &[&str]) -> bool {
     names.iter().all(|name| tools.iter().any(|tool| tool["name"] == *name))
 }
 
-pub(crate) fn now() -> u64 {
-    jiff::Timestamp::now().as_millisecond().unsigned_abs()
-}
-
 pub(crate) async fn sleep_until(moment: u64) {
-    tokio::time::sleep(Duration::from_millis(moment.saturating_sub(now()))).await;
+    tokio::time::sleep(Duration::from_millis(moment.saturating_sub(now_ms()))).await;
 }

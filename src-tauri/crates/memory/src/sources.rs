@@ -14,11 +14,12 @@ use patchbay_api::{
     memory::{Abilities, LOCAL, SourceKind},
     state::ServerState,
     text::one_line,
+    time::now_ms,
 };
 use patchbay_config::{DataFolder, with_tilde};
 
 use crate::{
-    host::{Host, Server, now, sleep_until},
+    host::{Host, Server, sleep_until},
     local::{Folder, Layout, index_folder},
     services::{Adapter, Link, Remembered, adapter_for},
 };
@@ -137,10 +138,10 @@ impl Memory {
     /// The source of this name, in any letter case, once its server has finished connecting.
     pub(crate) async fn source(&self, host: &dyn Host, name: &str) -> Result<Source> {
         let mut changes = host.changes();
-        let give_up = now() + CONNECT_LIMIT.as_millis() as u64;
+        let give_up = now_ms() + CONNECT_LIMIT.as_millis() as u64;
         let is_connecting =
             |server: &Server| server.name.eq_ignore_ascii_case(name) && server.state == ServerState::Connecting;
-        while now() < give_up && host.servers().iter().any(is_connecting) {
+        while now_ms() < give_up && host.servers().iter().any(is_connecting) {
             tokio::select! { Ok(()) = changes.changed() => {}, () = sleep_until(give_up) => {} }
         }
         let sources = self.sources(host);
@@ -175,7 +176,10 @@ impl Memory {
 pub(crate) fn unknown_until(host: &dyn Host) -> Option<u64> {
     let unknown =
         host.servers().into_iter().filter(|server| server.tools.is_none() && server.state == ServerState::Connecting);
-    unknown.filter_map(|server| Some(server.connecting_since? + UNKNOWN_GRACE_MS)).filter(|until| *until > now()).max()
+    unknown
+        .filter_map(|server| Some(server.connecting_since? + UNKNOWN_GRACE_MS))
+        .filter(|until| *until > now_ms())
+        .max()
 }
 
 impl Source {

@@ -8,6 +8,7 @@ use patchbay_api::{
     servers::{CallTool, GetState, ListTools, Reconnect, WatchLog},
     state::{LogLine, LogOrigin, Server, ServerState},
     text::{count, one_line},
+    time::time_in,
 };
 use serde_json::{Value, json};
 
@@ -125,13 +126,12 @@ pub async fn logs(context: &Context, name: String, follow: bool, json: bool) -> 
 
 /// The time and origin that stand before a line's text.
 pub fn log_lead(line: &LogLine, zone: &TimeZone) -> String {
-    let time = jiff::Timestamp::from_millisecond(line.at as i64).unwrap_or_default().to_zoned_datetime(zone.clone());
     let origin = match line.origin {
         LogOrigin::Patchbay => "patchbay",
         LogOrigin::Stderr => "stderr",
         LogOrigin::Stdout => "stdout",
     };
-    format!("{} {origin:8} ", time.strftime("%H:%M:%S"))
+    format!("{} {origin:8} ", time_in(zone, line.at, "%H:%M:%S"))
 }
 
 pub async fn reconnect(context: &Context, name: String) -> Result<()> {

@@ -8,6 +8,7 @@ use patchbay_api::{
         CreateNote, Hit, LOCAL, MAX_HITS, NoteDraft, ReadNote, Results, Search, SearchMemory, Source, SourceState, Span,
     },
     text::one_line,
+    time::local_time,
 };
 use patchbay_config::file;
 use serde_json::{Value, json};
@@ -137,7 +138,7 @@ fn print(Results { hits, answers, .. }: &Results) -> io::Result<()> {
 /// Where a hit is from, and when.
 pub fn origin(hit: &Hit) -> String {
     let sources = [std::slice::from_ref(&hit.source), &hit.also_in].concat().join(" + ");
-    let day = time(hit).map(|time| time.to_zoned_datetime(jiff::tz::TimeZone::system()).date().to_string());
+    let day = hit.date.map(|date| local_time(date, "%F"));
     let link = hit.linked_from.as_ref().map(|title| format!("linked from {title}"));
     Vec::from_iter([Some(sources), hit.place.clone(), day, link].into_iter().flatten()).join(" · ")
 }

@@ -2,9 +2,9 @@
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use patchbay_api::{state::Action, text::count};
+use patchbay_api::{state::Action, text::count, time::now_ms};
 use patchbay_config::Launch;
-use patchbay_mcp::{Connection, Context, Fault, List, Log, Outlook, RateLimit, now_ms};
+use patchbay_mcp::{Connection, Context, Fault, List, Log, Outlook, RateLimit};
 use serde_json::Value;
 use tokio::{
     sync::watch,

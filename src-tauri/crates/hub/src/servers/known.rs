@@ -8,8 +8,9 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
+use patchbay_api::time::now_ms;
 use patchbay_config::{Config, DataFolder, Entry, Launch, file};
-use patchbay_mcp::{Connection, now_ms};
+use patchbay_mcp::Connection;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};

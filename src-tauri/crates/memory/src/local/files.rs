@@ -115,7 +115,7 @@ impl Layout {
 
     pub fn trash(&self, id: &str) -> Result<String> {
         let path = self.locate_live(id)?;
-        let stamp = format!("{:0STAMP_DIGITS$}", jiff::Timestamp::now().as_millisecond());
+        let stamp = format!("{:0STAMP_DIGITS$}", patchbay_api::time::now_ms());
         self.move_note(path, &Path::new(TRASH).join(stamp).join(path))
     }
 

@@ -21,7 +21,7 @@ use patchbay_api::{
 use tokio::time::Instant;
 
 use crate::{
-    host::{Host, now, sleep_until},
+    host::{Host, sleep_until},
     merge::{merge, newest_first},
     sources::{Memory, Source, unknown_until},
     text::query::Query,
@@ -104,7 +104,7 @@ impl Memory {
                 Some(_) = tasks.next() => {}
                 Ok(()) = news.changed() => {}
                 Ok(()) = changes.changed() => {}
-                () = sleep_until(unknown_until.unwrap_or_else(now)), if unknown_until.is_some() => {}
+                () = sleep_until(unknown_until.unwrap_or_default()), if unknown_until.is_some() => {}
             }
         }
     }

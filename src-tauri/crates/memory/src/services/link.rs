@@ -3,7 +3,12 @@
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
-use patchbay_api::{Error, Result, memory::Note, text::one_line};
+use patchbay_api::{
+    Error, Result,
+    memory::Note,
+    text::one_line,
+    time::{local_time, now_ms},
+};
 use serde_json::Value;
 
 use super::{
@@ -13,7 +18,7 @@ use super::{
 };
 use crate::{
     found::{Candidate, Found},
-    host::{Host, Server, now},
+    host::{Host, Server},
     text::query::Query,
 };
 
@@ -61,7 +66,7 @@ impl Link<'_> {
             return Err(self.rate_limited(until));
         }
         if self.adapter.calls_a_minute().is_some() {
-            self.remembered.lock().calls.push_back(now());
+            self.remembered.lock().calls.push_back(now_ms());
         }
         let told_to_wait = async {
             loop {
@@ -88,7 +93,7 @@ impl Link<'_> {
     pub fn limited_until(&self) -> Option<u64> {
         let spent_until = self.adapter.calls_a_minute().and_then(|allowed| {
             let calls = &mut self.remembered.lock().calls;
-            calls.retain(|began| began + MINUTE_MS > now());
+            calls.retain(|began| began + MINUTE_MS > now_ms());
             calls.front().filter(|_| calls.len() >= allowed).map(|oldest| oldest + MINUTE_MS)
         });
         spent_until.max(self.told_to_wait_until())
@@ -96,7 +101,7 @@ impl Link<'_> {
 
     fn told_to_wait_until(&self) -> Option<u64> {
         let server = self.host.servers().into_iter().find(|server| server.name == self.server.name)?;
-        server.limited_until.filter(|until| *until > now() + SHORT_WAIT_MS)
+        server.limited_until.filter(|until| *until > now_ms() + SHORT_WAIT_MS)
     }
 
     fn timed_out(&self, limit: Duration) -> Error {
@@ -125,6 +130,5 @@ impl Link<'_> {
 }
 
 pub fn clock_time(moment: u64) -> String {
-    let moment = jiff::Timestamp::from_millisecond(moment as i64).unwrap_or(jiff::Timestamp::MAX);
-    moment.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%H:%M:%S").to_string()
+    local_time(moment, "%H:%M:%S")
 }
