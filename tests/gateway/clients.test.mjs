@@ -148,3 +148,22 @@ test("on HTTP it wants its token, its own host and no foreign origin", async (t)
   home.onEnd(() => client.close());
   assert.equal(textOf(await client.callTool({ name: "a__say", arguments: { words: "hi" } })), "hi");
 });
+
+test("on either transport an older client gets every field of a tool, but no output that it would refuse", async (t) => {
+  const home = new Home(t);
+  home.writeConfig({ a: quirky("pages=unusual") });
+  const { url, token } = await httpGateway(home, "--server", "a");
+  const overHttp = new Client({ name: "test-agent", version: "1" });
+  const requestInit = { headers: { authorization: `Bearer ${token}` } };
+  await overHttp.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit }));
+  home.onEnd(() => overHttp.close());
+
+  const odd = {
+    name: "odd",
+    description: "odd",
+    inputSchema: { type: "object" },
+    execution: { taskSupport: "optional" },
+  };
+  for (const client of [overHttp, await sdkClient(home, gateway("--server", "a"))])
+    assert.deepEqual(await client.listTools(), { tools: [odd] });
+});

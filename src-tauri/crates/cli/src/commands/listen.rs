@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use patchbay_mcp::serve::{Loopback, on_stdio};
-use rmcp::{RoleServer, ServerHandler, Service};
+use rmcp::ServerHandler;
 
 use crate::{args::misuse, output};
 
@@ -31,16 +31,12 @@ impl Listen {
         self.transport == Transport::Http
     }
 
-    pub async fn serve_stdio(self, server: impl Service<RoleServer>) -> Result<()> {
-        if self.port.is_some() || self.token.is_some() {
-            misuse("--port and --token go with --transport http");
-        }
-        Ok(on_stdio(server).await?)
-    }
-
     pub async fn serve<S: ServerHandler>(self, new_server: impl Fn() -> S + Send + Sync + 'static) -> Result<()> {
         if !self.is_http() {
-            return self.serve_stdio(new_server()).await;
+            if self.port.is_some() || self.token.is_some() {
+                misuse("--port and --token go with --transport http");
+            }
+            return Ok(on_stdio(new_server()).await?);
         }
         let listener = Loopback::bind(self.port.unwrap_or(0), self.token).await?;
         output::line(format!("url: {}\ntoken: {}", listener.url(), listener.token))?;

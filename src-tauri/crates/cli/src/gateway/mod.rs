@@ -12,7 +12,7 @@ use anyhow::Result;
 use link::{Link, Target};
 use patchbay_api::wire::Greeting;
 use patchbay_config::{ConfigFile, Project};
-use server::{Exact, Gateway};
+use server::Gateway;
 
 use crate::commands::{Context, listen::Listen};
 
@@ -40,6 +40,5 @@ pub async fn run(context: &Context, Flags { project, server, listen }: Flags) ->
         // Its servers connect, and are announced, before any client comes.
         stateless.get_or_init(|| Link::open(&target, "an HTTP gateway", false, true));
     }
-    let new_gateway = move || Gateway::new(target.clone(), stateless.clone());
-    if listen.is_http() { listen.serve(new_gateway).await } else { listen.serve_stdio(Exact(new_gateway())).await }
+    listen.serve(move || Gateway::new(target.clone(), stateless.clone())).await
 }

@@ -9,10 +9,11 @@ use std::{
 
 use parking_lot::Mutex;
 use patchbay_api::gateway::{Agent, GetInstructions, Outcome};
+use patchbay_mcp::serve::exact_tools;
 use rmcp::{
     ErrorData, Peer, RoleServer, ServerHandler,
     model::*,
-    service::{NotificationContext, RequestContext, Service, SubscriptionContext},
+    service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
@@ -153,7 +154,15 @@ impl ServerHandler for Gateway {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, context: Asked) -> Answer<ListToolsResult> {
-        self.list("tools/list", &context).await
+        let mut list: Value = self.list("tools/list", &context).await?;
+        if self.session.get().is_none() {
+            return read(list);
+        }
+        // Only the newer generation allows other outputs than objects.
+        for tool in list["tools"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+            tool.retain(|field, schema| field != "outputSchema" || schema["type"] == "object");
+        }
+        Ok(exact_tools(list))
     }
 
     async fn list_prompts(&self, _: Option<PaginatedRequestParams>, context: Asked) -> Answer<ListPromptsResult> {
@@ -235,36 +244,6 @@ impl ServerHandler for Gateway {
 
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
         self.fetch_roots(&context.peer).await;
-    }
-}
-
-/// The gateway on stdio. It gives an older agent each tool as its server did, where rmcp's own type
-/// would drop `execution`.
-pub struct Exact(pub Gateway);
-
-impl Service<RoleServer> for Exact {
-    async fn handle_request(&self, request: ClientRequest, context: Asked) -> Answer<ServerResult> {
-        if !matches!(request, ClientRequest::ListToolsRequest(_)) || self.0.session.get().is_none() {
-            return self.0.handle_request(request, context).await;
-        }
-        let mut list: Value = self.0.list("tools/list", &context).await?;
-        // Only the newer generation allows other outputs than objects.
-        for tool in list["tools"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
-            tool.retain(|field, schema| field != "outputSchema" || schema["type"] == "object");
-        }
-        Ok(ServerResult::CustomResult(CustomResult(list)))
-    }
-
-    async fn handle_notification(
-        &self,
-        notification: ClientNotification,
-        context: NotificationContext<RoleServer>,
-    ) -> Answer<()> {
-        self.0.handle_notification(notification, context).await
-    }
-
-    fn get_info(&self) -> ServerConfig {
-        ServerHandler::get_info(&self.0)
     }
 }
 

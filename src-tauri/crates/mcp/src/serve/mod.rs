@@ -1,5 +1,7 @@
 //! The other direction: offering an MCP server to clients of both protocol generations.
 
+mod exact;
+
 use std::{io, net::Ipv4Addr, sync::Arc, time::Duration};
 
 use axum::{
@@ -13,13 +15,15 @@ use rmcp::{
     RoleServer, ServerHandler, Service, ServiceExt,
     service::ServerInitializeError,
     transport::{
-        StreamableHttpServerConfig, StreamableHttpService, io::stdio_pipes,
+        StreamableHttpServerConfig, StreamableHttpService, async_rw::AsyncRwTransport, io::stdio_pipes,
         streamable_http_server::session::local::LocalSessionManager,
     },
 };
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
 
+use self::exact::Exact;
+pub use self::exact::exact_tools;
 use crate::MAX_MESSAGE_BYTES;
 
 /// rmcp's five minutes would end the session of an agent whose user went for lunch.
@@ -27,7 +31,8 @@ const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(12 * 3_600);
 
 /// Serves one client until it closes standard input.
 pub async fn on_stdio(server: impl Service<RoleServer>) -> io::Result<()> {
-    match server.serve(stdio_pipes()).await {
+    let (input, output) = stdio_pipes();
+    match server.serve(Exact(AsyncRwTransport::new_server(input, output))).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(io::Error::other(error)),
@@ -67,7 +72,7 @@ impl Loopback {
             .with_max_request_body_bytes(MAX_MESSAGE_BYTES);
         let mut sessions = LocalSessionManager::default();
         sessions.session_config.keep_alive = Some(SESSION_IDLE_LIMIT);
-        let service = StreamableHttpService::new(move || Ok(new_server()), Arc::new(sessions), config);
+        let service = StreamableHttpService::new(move || Ok(new_server()), Arc::new(Exact(sessions)), config);
         let routes = Router::new()
             .route_service("/mcp", service)
             .layer(middleware::from_fn_with_state(Arc::<str>::from(self.token), require_token));
