@@ -42,6 +42,18 @@ test("allowing one server exposes its tools and nothing else, to listings and ca
   assert.deepEqual((await agent.request("prompts/list")).result.prompts, []);
 });
 
+test("a project's first policy reaches an agent that is already running", async (t) => {
+  const home = new Home(t);
+  home.writeConfig({ a: quirky("pages=malformed") });
+  await home.settled();
+  const agent = await Agent.start(home, { flags: ["--server", "a"] });
+  assert.deepEqual(await agent.toolNames(), ["good"]);
+  await agent.told(/MCP ready: a/);
+  writePolicy(home, '[tools]\ndeny = ["good"]\n');
+  await agent.hear("notifications/tools/list_changed");
+  assert.deepEqual(await agent.toolNames(), []);
+});
+
 test("a policy that does not parse closes everything, and says why", async (t) => {
   const home = new Home(t);
   home.writeConfig({ a: quirky() });

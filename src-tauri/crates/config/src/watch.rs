@@ -35,14 +35,16 @@ impl FileWatcher {
         Ok(Self { _watcher: watcher, files, places })
     }
 
-    /// Whether a link now leads elsewhere, so that a new watcher is needed.
+    /// Whether a link now leads elsewhere or a folder has appeared, so that a new watcher is needed.
     pub fn is_stale(&self) -> bool {
         places_of(&self.files) != self.places
     }
 }
 
-/// Each file, and what it links to, spelled as events spell them.
+/// Each file, and what it links to, spelled as events spell them. The first missing folder on the way
+/// to a file stands for it.
 fn places_of(files: &[PathBuf]) -> BTreeSet<PathBuf> {
     let spelled = |path: &Path| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    files.iter().flat_map(|file| [spelled(file), spelled(&follow_links(file))]).flatten().collect()
+    let place = |path: &Path| path.ancestors().find_map(spelled);
+    files.iter().flat_map(|file| [place(file), place(&follow_links(file))]).flatten().collect()
 }

@@ -14,6 +14,7 @@ mod requests;
 mod servers;
 mod session;
 mod view;
+mod watch;
 
 pub use edits::Edits;
 pub use life::run;

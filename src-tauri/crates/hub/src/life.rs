@@ -11,15 +11,14 @@ use patchbay_api::{
     HUB_READY, HUB_TAKEN,
     socket::{self, Listener},
 };
-use patchbay_config::{DataFolder, FileWatcher, file};
+use patchbay_config::{DataFolder, file};
 use patchbay_mcp::Guard;
 use tokio::{
-    sync::Notify,
     task::JoinSet,
     time::{Instant, sleep, sleep_until},
 };
 
-use crate::{hub::Hub, session};
+use crate::{hub::Hub, session, watch::Watch};
 
 /// Lets a burst of writes end before the files are read.
 const SETTLE: Duration = Duration::from_millis(40);
@@ -88,18 +87,13 @@ async fn serve(hub: &Arc<Hub>, listener: Listener) -> JoinSet<()> {
 }
 
 async fn follow_files(hub: Arc<Hub>) {
-    let changed = Arc::new(Notify::new());
     let mut files = vec![hub.folder.config_path(), hub.folder.settings_path(), hub.folder.lock_path("hub")];
     files.extend(hub.sign_ins.paths());
-    let mut watcher: Option<FileWatcher> = None;
+    let mut watch = Watch::new(files);
     loop {
-        if watcher.as_ref().is_none_or(FileWatcher::is_stale) {
-            let changed = changed.clone();
-            let started = FileWatcher::start(files.clone(), move || changed.notify_one());
-            watcher = started.inspect_err(|error| tracing::warn!("outside edits will not show live: {error}")).ok();
-        }
+        watch.renew();
         hub.reload().await;
-        changed.notified().await;
+        watch.changed().await;
         sleep(SETTLE).await;
     }
 }

@@ -19,7 +19,7 @@ use std::{
 pub use names::Names;
 use parking_lot::Mutex;
 use patchbay_api::{Error, Result};
-use patchbay_config::{Project, ToolPolicy};
+use patchbay_config::{Project, Settings, ToolPolicy};
 use patchbay_mcp::List;
 use relay::Questions;
 pub use relay::Relayed;
@@ -54,6 +54,7 @@ pub struct View<'a> {
     /// The one server that is exposed, under its own names.
     only: Option<&'a str>,
     policy: Arc<ToolPolicy>,
+    settings: Arc<Settings>,
 }
 
 /// A server that is switched on, as it is at one moment.
@@ -69,6 +70,7 @@ impl Session {
         if let Some(name) = only {
             self.hub.model.lock().server(name)?;
         }
+        let settings = self.hub.model.lock().files.settings.clone();
         let mut last = self.client.memo.policy.lock();
         let project =
             last.as_ref().map_or_else(|| Project::at(&self.client.project), |last| Ok(last.project.clone()))?;
@@ -81,7 +83,7 @@ impl Session {
         let policy = last.insert(read).policy.clone();
         let policy =
             policy.map_err(|error| Error::failed(format!("{error} No tools are offered until it is mended.")))?;
-        Ok(View { session: self, only, policy })
+        Ok(View { session: self, only, policy, settings })
     }
 }
 

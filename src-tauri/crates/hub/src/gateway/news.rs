@@ -1,13 +1,13 @@
 //! Telling a gateway what its user should hear, and which of its lists have changed.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::collections::BTreeSet;
 
 use patchbay_api::{Result, Updates, gateway::News};
-use patchbay_config::{FileWatcher, Project};
-use tokio::{sync::Notify, time::Instant};
+use patchbay_config::Project;
+use tokio::time::Instant;
 
 use super::{Member, View};
-use crate::{servers::Phase, session::Session};
+use crate::{servers::Phase, session::Session, watch::Watch};
 
 const LISTS: [&str; 3] = ["tools", "prompts", "resources"];
 
@@ -21,12 +21,8 @@ struct Glance {
 
 impl Session {
     pub async fn watch_gateway(&self, only: Option<&str>, updates: &Updates<News>) -> Result<()> {
-        let policy_changed = Arc::new(Notify::new());
-        let notify = policy_changed.clone();
-        // Without a watcher a new policy still holds from the next request on.
-        let policy = Project::at(&self.client.project)?.policy_path();
-        let _watcher = FileWatcher::start(vec![policy], move || notify.notify_one());
-
+        let mut policy = Watch::new(vec![Project::at(&self.client.project)?.policy_path()]);
+        policy.renew();
         let (mut changes, mut before) = (self.hub.changes(), None::<Glance>);
         loop {
             let (view, told) =
@@ -58,7 +54,7 @@ impl Session {
             }
             tokio::select! {
                 _ = changes.changed() => {}
-                () = policy_changed.notified() => {}
+                () = policy.changed() => policy.renew(),
                 () = tokio::time::sleep_until(gather_until.unwrap_or_else(Instant::now)), if gather_until.is_some() => {}
             }
         }

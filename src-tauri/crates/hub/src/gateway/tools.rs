@@ -27,8 +27,7 @@ impl View<'_> {
     }
 
     pub(super) fn patience_ends(&self) -> tokio::time::Instant {
-        let seconds = self.session.hub.model.lock().files.settings.gateway_wait_seconds;
-        self.session.client.arrived + Duration::from_secs(seconds.min(3_600))
+        self.session.client.arrived + Duration::from_secs(self.settings.gateway_wait_seconds.min(3_600))
     }
 
     /// A failed server's last known tools stay, so that the prefix which a model has cached holds.
@@ -54,8 +53,8 @@ impl View<'_> {
         let known = member.known.as_ref()?;
         let (tool, exposed) = (&known.tools[at], known.names(&member.name).exposed[at].as_str());
         let name = tool["name"].as_str()?;
-        let settings = self.session.hub.model.lock().files.settings.clone();
-        let is_off = settings
+        let is_off = self
+            .settings
             .servers
             .get(&member.name)
             .is_some_and(|options| options.disabled_tools.iter().any(|off| off == name));
