@@ -1,10 +1,9 @@
 // Agents through the gateway, beside agents that each start the three reference servers themselves.
 // Usage: PATCHBAY_BINARIES=$PWD/target/release node tests/benchmarks/gateway.mjs
 import { spawn } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { patchbay, referenceServer } from "../support/home.mjs";
-import { inHome, median } from "./support.mjs";
+import { inHome, median, processesIn, sum } from "./support.mjs";
 
 const [AGENTS, CALLS, COMMANDS] = [5, 2000, 9];
 
@@ -42,19 +41,6 @@ async function connect(home, { command, args }) {
   return { request, tools: (await request("tools/list", {})).tools.map(({ name }) => name) };
 }
 
-/** Of every process that runs in this home, the hub too. */
-function memoryMib(home) {
-  const pss = (pid) => {
-    try {
-      if (!readFileSync(`/proc/${pid}/environ`, "utf8").includes(`HOME=${home.root}\0`)) return 0;
-      return Number(readFileSync(`/proc/${pid}/smaps_rollup`, "utf8").match(/^Pss: +(\d+)/m)[1]);
-    } catch {
-      return 0;
-    }
-  };
-  return readdirSync("/proc").reduce((sum, pid) => sum + pss(pid), 0) / 1024;
-}
-
 async function measure(home, throughGateway) {
   const servers = {
     everything: referenceServer("everything"),
@@ -73,8 +59,12 @@ async function measure(home, throughGateway) {
     "first agent, ms": starts[0],
     "further agent, ms": median(starts.slice(1)),
     "call, ms": median(await timed(CALLS, () => request("tools/call", echo))),
-    "memory, MiB": memoryMib(home),
+    "all memory, MiB": sum(processesIn(home), "mib"),
     ...(throughGateway && {
+      "own memory, MiB": sum(
+        processesIn(home).filter(({ name }) => name === "patchbay"),
+        "mib",
+      ),
       "command, ms": median(await timed(COMMANDS, () => home.call("everything", "echo", echo.arguments))),
     }),
   };

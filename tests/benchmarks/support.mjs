@@ -1,9 +1,10 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { Home } from "../support/home.mjs";
 
 /** Runs `job` in a scratch home, and cleans up after it. */
-export async function inHome(job) {
+export async function inHome(job, makeHome = (t) => new Home(t)) {
   let cleanup;
-  const home = new Home({
+  const home = await makeHome({
     after(end) {
       cleanup = end;
     },
@@ -25,3 +26,22 @@ export function seeded(seed) {
 }
 
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+
+export const sum = (rows, field) => rows.reduce((total, row) => total + row[field], 0);
+
+/** Every process that runs in this home, the hub too, with its memory (PSS) and processor time. */
+export function processesIn(home) {
+  return readdirSync("/proc").flatMap((pid) => {
+    const read = (file) => readFileSync(`/proc/${pid}/${file}`, "utf8");
+    try {
+      if (!read("environ").includes(`HOME=${home.root}\0`)) return [];
+      const [, name, fields] = read("stat").match(/\((.*)\) (.*)/s);
+      const [userTicks, systemTicks] = fields.split(" ").slice(11).map(Number);
+      const mib = Number(read("smaps_rollup").match(/^Pss: +(\d+)/m)[1]) / 1024;
+      return [{ name, mib, cpuMs: (userTicks + systemTicks) * 10 }];
+    } catch {
+      // The entry is no process, or has just ended.
+      return [];
+    }
+  });
+}

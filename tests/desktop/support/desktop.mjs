@@ -22,7 +22,8 @@ const busConfig = (socket) => `<busconfig>
 export class Desktop extends Home {
   tray = new Tray(this);
 
-  static async start(t) {
+  /** With `sharesFrames`, the screen can be read from the file `Xvfb_screen0` in the runtime folder. */
+  static async start(t, { sharesFrames = false } = {}) {
     const desktop = new Desktop(t);
     const { env, root } = desktop;
     env.XDG_RUNTIME_DIR = join(root, "run");
@@ -32,6 +33,7 @@ export class Desktop extends Home {
     env.WEBKIT_DISABLE_COMPOSITING_MODE = "1";
 
     const screen = ["-screen", "0", "1920x1200x24", "-nolisten", "tcp", "-noreset"];
+    if (sharesFrames) screen.push("-fbdir", env.XDG_RUNTIME_DIR);
     env.DISPLAY = `:${await desktop.#announcement("Xvfb", ["-displayfd", "1", ...screen])}`;
     const config = desktop.write("run/bus.conf", busConfig(join(env.XDG_RUNTIME_DIR, "bus")));
     const bus = ["--nofork", "--print-address", `--config-file=${config}`];
