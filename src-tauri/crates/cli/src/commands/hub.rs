@@ -10,13 +10,6 @@ use crate::output;
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
-/// The hub mostly waits, so a thread for every core would only cost memory.
-pub fn runtime() -> tokio::runtime::Builder {
-    let mut runtime = tokio::runtime::Builder::new_multi_thread();
-    runtime.worker_threads(2);
-    runtime
-}
-
 pub async fn run(context: &Context) -> Result<()> {
     let start_log = || {
         let path = context.folder.own_dir().join("hub.log");

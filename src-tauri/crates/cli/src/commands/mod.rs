@@ -18,21 +18,19 @@ pub use self::connections::log_lead;
 use crate::args::{Args, Command, HubCommand};
 
 pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
-    let mut runtime = match &command {
+    match &command {
         Some(Command::Hub(HubCommand::Keychain)) => return Ok(patchbay_hub::run_keychain_helper()?),
         Some(Command::Hub(HubCommand::Guard { mark })) => {
             patchbay_hub::run_guard(mark);
             return Ok(());
         }
-        Some(Command::Hub(HubCommand::Run)) => hub::runtime(),
-        // A warning on stderr would be written across the console.
-        None => tokio::runtime::Builder::new_current_thread(),
-        _ => {
-            crate::output::show_warnings();
-            tokio::runtime::Builder::new_current_thread()
-        }
-    };
-    let runtime = runtime.enable_all().build()?;
+        // The hub has a log of its own, and a warning on stderr would be written across the console.
+        Some(Command::Hub(HubCommand::Run)) | None => {}
+        _ => crate::output::show_warnings(),
+    }
+    // One thread, also for the hub: waking a second for each message takes longer than handling it.
+    // Files, indexes and the keychain have threads of their own.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(dispatch(&Context { folder: DataFolder::find(data_dir)?, provider }, command));
     // Dropping it would wait for a read of stdin that may never end.
     runtime.shutdown_background();
