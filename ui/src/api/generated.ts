@@ -48,6 +48,13 @@ export type Aside = { "notification": JsonValue } | { "question": { id: number, 
  */
 export type CallTool = { name: string, tool: string, arguments: { [key in string]: JsonValue }, answers: { [key in string]: JsonValue } | null, };
 
+export type Completable = { "prompt": string } | { "template": string };
+
+/**
+ * What the server suggests for one of the `arguments` typed so far. Nothing, if it cannot complete.
+ */
+export type CompleteArgument = { name: string, of: Completable, argument: string, arguments: { [key in string]: string }, };
+
 export type Consent = { 
 /**
  * An https or loopback address, for the front end to show and open.
@@ -126,6 +133,11 @@ evidence: Array<string>, fix: Action, };
 export type FinishSignIn = { name: string, address: string, };
 
 /**
+ * The `patchbay call` line that does the same as `RunTool`, for a POSIX shell.
+ */
+export type GetCallCommand = { name: string, tool: string, arguments: string, };
+
+/**
  * A server's entry for the edit form. Unless `show_secrets` is set its secrets are masked, and
  * `EditServer` keeps each masked value that comes back unchanged.
  */
@@ -137,9 +149,19 @@ export type GetDraft = { name: string, show_secrets: boolean, };
 export type GetInstructions = { server: string | null, };
 
 /**
+ * The MCP result. An argument that is not a string is sent as its JSON.
+ */
+export type GetPrompt = { name: string, prompt: string, arguments: { [key in string]: JsonValue }, };
+
+/**
  * The state now or, with `settled`, once no server is connecting.
  */
 export type GetState = { settled: boolean, };
+
+/**
+ * The MCP tool object.
+ */
+export type GetTool = { name: string, tool: string, };
 
 export type Hit = { source: string, id: string, title: string, snippet: Array<Span>, 
 /**
@@ -177,6 +199,13 @@ export type HubError = { code: ErrorCode, message: string,
 field: string | null, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+/**
+ * MCP prompt objects.
+ */
+export type ListPrompts = { name: string, };
+
+export type ListResources = { name: string, };
 
 /**
  * For each of a server's known tools: whether agents get it, and what it costs them.
@@ -220,6 +249,15 @@ export type NoteDraft = { title: string, tags: Array<string>, text: string, };
 
 export type NoteHistory = { source: string, id: string, };
 
+/**
+ * What a ready server has besides tools.
+ */
+export type Offers = { prompts: boolean, resources: boolean, 
+/**
+ * Changes when the server says that either list has.
+ */
+revision: number, };
+
 export type Outcome = { "result": JsonValue } | { "error": JsonValue };
 
 /**
@@ -231,6 +269,11 @@ export type ReadNote = { source: string | null, id: string, };
  * The servers that a pasted command line, URL or JSON snippet describes.
  */
 export type ReadPasted = { text: string, };
+
+/**
+ * The MCP result, for any address that the server knows, listed or not.
+ */
+export type ReadResource = { name: string, uri: string, };
 
 export type Reconnect = { name: string, };
 
@@ -254,6 +297,11 @@ export type RemoveServer = { name: string, };
 export type RepairConfig = Record<symbol, never>;
 
 /**
+ * MCP resource and resource template objects.
+ */
+export type Resources = { resources: Array<JsonValue>, templates: Array<JsonValue>, };
+
+/**
  * Replies with the restored note's id.
  */
 export type RestoreNote = { source: string, id: string, };
@@ -265,6 +313,12 @@ export type Results = {
 hits: Array<Hit>, answers: Array<Answer>, sources: Array<Source>, };
 
 export type Revision = { date: number | null, text: string, };
+
+/**
+ * Runs a tool at most once; one with a warning only if `confirmed`. The arguments and the MCP
+ * result are JSON text, since JavaScript would round their long integers.
+ */
+export type RunTool = { name: string, tool: string, arguments: string, confirmed: boolean, };
 
 export type Search = { 
 /**
@@ -310,7 +364,7 @@ tool_count: number | null,
 /**
  * Changes whenever `ListTools` would give another answer.
  */
-tools_revision: number, 
+tools_revision: number, offers: Offers, 
 /**
  * The server's own options, changed with `SetSetting`.
  */
@@ -412,6 +466,22 @@ since: number | null, };
  */
 export type StopHub = Record<symbol, never>;
 
+/**
+ * Every tool, without its schemas.
+ */
+export type SummarizeTools = { name: string, };
+
+/**
+ * What a server says of a tool's effects.
+ */
+export type ToolMark = "read-only" | "destructive";
+
+export type ToolSummary = { name: string, description: string, mark: ToolMark | null, 
+/**
+ * What the user must agree to before the tool runs.
+ */
+warning: string | null, };
+
 export type ToolSwitch = { name: string, on: boolean, 
 /**
  * An estimate of the context tokens that its definition takes.
@@ -470,6 +540,15 @@ export type WatchSearch = { search: Search, typing: boolean, };
 export type WatchState = Record<symbol, never>;
 
 export type Requests = {
+  SummarizeTools: { params: SummarizeTools; update: null; reply: Array<ToolSummary> };
+  GetTool: { params: GetTool; update: null; reply: JsonValue };
+  RunTool: { params: RunTool; update: Aside; reply: string };
+  GetCallCommand: { params: GetCallCommand; update: null; reply: string };
+  ListPrompts: { params: ListPrompts; update: null; reply: Array<JsonValue> };
+  GetPrompt: { params: GetPrompt; update: Aside; reply: JsonValue };
+  ListResources: { params: ListResources; update: null; reply: Resources };
+  ReadResource: { params: ReadResource; update: Aside; reply: JsonValue };
+  CompleteArgument: { params: CompleteArgument; update: null; reply: Array<string> };
   GetInstructions: { params: GetInstructions; update: null; reply: string | null };
   WatchGateway: { params: WatchGateway; update: News; reply: null };
   Relay: { params: Relay; update: Aside; reply: Outcome };

@@ -5,6 +5,7 @@
 
 mod client;
 mod error;
+pub mod explore;
 pub mod gateway;
 pub mod memory;
 mod request;

@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::settings::Setting;
+use crate::{explore::Offers, settings::Setting};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct State {
@@ -46,6 +46,8 @@ pub struct Server {
     pub tool_count: Option<usize>,
     /// Changes whenever `ListTools` would give another answer.
     pub tools_revision: u64,
+    #[serde(default)]
+    pub offers: Offers,
     /// The server's own options, changed with `SetSetting`.
     pub options: Vec<Setting>,
 }

@@ -7,6 +7,7 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use patchbay_api::servers::Transport;
+use patchbay_hub::read_arguments;
 use serde_json::{Map, Value};
 
 use crate::commands::memory::{NoteCommand, SearchArgs};
@@ -119,15 +120,19 @@ pub enum Command {
         name: String,
         tool: String,
         /// The tool's arguments, as a JSON object
-        #[arg(value_name = "JSON", value_parser = json_object)]
+        #[arg(value_name = "JSON", value_parser = read_arguments)]
         arguments: Option<Map<String, Value>>,
         /// Values for a form that the server asks to have filled in [default: decline]
-        #[arg(long, value_name = "JSON", value_parser = json_object)]
+        #[arg(long, value_name = "JSON", value_parser = read_arguments)]
         answer: Option<Map<String, Value>>,
         /// Print the whole MCP result
         #[arg(long)]
         json: bool,
     },
+    /// List a server's prompts, or get one
+    Prompts(crate::commands::explore::PromptsArgs),
+    /// List a server's resources, or read one
+    Resources(crate::commands::explore::ResourcesArgs),
     /// Print a server's recent output
     Logs {
         name: String,
@@ -269,10 +274,6 @@ pub enum HubCommand {
 fn transport() -> impl TypedValueParser<Value = Transport> {
     PossibleValuesParser::new(["stdio", "http", "sse"])
         .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
-}
-
-fn json_object(text: &str) -> Result<Map<String, Value>, String> {
-    serde_json::from_str(text).map_err(|error| format!(r#"{error}. Give a JSON object, such as '{{"name": "value"}}'"#))
 }
 
 /// Ends the program as clap does for a wrong command line.

@@ -1,6 +1,7 @@
 //! Finding the data folder, in the order that Jan's command line does.
 
 use std::{
+    collections::BTreeMap,
     env,
     path::{MAIN_SEPARATOR, Path, PathBuf},
 };
@@ -22,6 +23,13 @@ impl DataFolder {
             .ok_or_else(|| Error::failed("There is no home folder to keep data in. Give one with --data-dir."))?;
         let unusable = |error| Error::invalid(format!("“{}” cannot be the data folder: {error}.", path.display()));
         std::path::absolute(&path).map(Self).map_err(unusable)
+    }
+
+    /// Whether a command with this environment would be sure to find the folder without `--data-dir`.
+    pub fn is_default_in(&self, env: &BTreeMap<String, String>) -> bool {
+        let leads_elsewhere = |name: &str| env.get(name).is_some_and(|path| !self.0.starts_with(path));
+        Self::find(None).is_ok_and(|default| default.0 == self.0)
+            && !["JAN_DATA_FOLDER", "JAN_DATA_ROOT", "XDG_DATA_HOME", "APP_NAME"].into_iter().any(leads_elsewhere)
     }
 
     pub fn path(&self) -> &Path {

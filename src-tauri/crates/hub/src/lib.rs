@@ -3,6 +3,7 @@
 //! The files say what the user wants. [`hub::Hub::reload`] reads them, and the servers are brought
 //! in line; no request changes a server by any other road. Front ends get the result as one state.
 
+mod call_line;
 pub mod doctor;
 mod edits;
 mod files;
@@ -16,6 +17,7 @@ mod session;
 mod view;
 mod watch;
 
+pub use call_line::{is_plain_word, read_arguments};
 pub use edits::Edits;
 pub use life::run;
 pub use patchbay_mcp::{

@@ -11,7 +11,7 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, gateway, memory, servers, settings,
+    Error, Request, Result, Updates, explore, gateway, memory, servers, settings,
     socket::Stream,
     text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
@@ -126,6 +126,9 @@ impl Session {
         }
         if gateway::METHODS.contains(&method) {
             return gateway::route(self, method, params, updates).await;
+        }
+        if explore::METHODS.contains(&method) {
+            return explore::route(self, method, params, updates).await;
         }
         if memory::METHODS.contains(&method) {
             return memory::route(self, method, params, updates).await;

@@ -1,6 +1,7 @@
 //! The state in words: each server's status, facts and allowed actions, for every front end.
 
 use patchbay_api::{
+    explore::Offers,
     servers::Transport,
     state::{self, Action, Fact, ServerState, State, Status, Warning},
     text::{count, printable},
@@ -66,6 +67,7 @@ impl View<'_> {
             actions: self.actions(),
             tool_count: self.tool_count(),
             tools_revision: self.server.known.as_ref().map_or(0, |known| known.at),
+            offers: self.offers(),
             options: settings::server_rows(&self.files.settings, entry),
         }
     }
@@ -80,6 +82,12 @@ impl View<'_> {
             .as_ref()
             .filter(|_| matches!(self.phase, Some(Phase::Ready(_))))
             .map(|known| known.tools.len())
+    }
+
+    fn offers(&self) -> Offers {
+        let known = self.server.known.as_ref().filter(|_| self.tool_count().is_some());
+        let has = |capability: &str| known.is_some_and(|known| !known.capabilities[capability].is_null());
+        Offers { prompts: has("prompts"), resources: has("resources"), revision: self.server.lists_revision }
     }
 
     fn tokens(&self) -> Option<TokenStore> {

@@ -17,6 +17,6 @@ mod version;
 pub use host::{Host, Server};
 pub use local::{is_markdown, search_stores};
 pub use search::Mode;
-pub use services::{is_memory_server, mark_refusal};
+pub use services::{is_memory_server, mark_refusal, note_template};
 pub use sources::Memory;
 pub use text::markdown::FrontMatter;

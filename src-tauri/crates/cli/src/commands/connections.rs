@@ -88,9 +88,7 @@ pub async fn call(context: &Context, call: CallTool, json: bool) -> Result<()> {
     } else if blocks.is_empty() && !result["structuredContent"].is_null() {
         output::json(&result["structuredContent"])?;
     } else {
-        for text in blocks.iter().map(block_text) {
-            output::line(text.strip_suffix('\n').unwrap_or(&text))?;
-        }
+        blocks.iter().try_for_each(print_block)?;
     }
     if result["isError"] == true {
         bail!("The tool failed or refused.");
@@ -98,14 +96,15 @@ pub async fn call(context: &Context, call: CallTool, json: bool) -> Result<()> {
     Ok(())
 }
 
-/// A block's text, or a note of what it is.
-fn block_text(block: &Value) -> String {
+/// Prints the text of a content block or a resource, or a note of what it is.
+pub(super) fn print_block(block: &Value) -> std::io::Result<()> {
     let (body, field) =
         (block.get("resource").unwrap_or(block), |of: &Value, key: &str| of[key].as_str().map(str::to_owned));
-    field(body, "text").unwrap_or_else(|| {
+    let text = field(body, "text").unwrap_or_else(|| {
         let about = [field(block, "type"), field(body, "mimeType"), field(body, "uri")].into_iter().flatten();
         format!("[{}; --json prints it]", Vec::from_iter(about).join(" "))
-    })
+    });
+    output::line(text.strip_suffix('\n').unwrap_or(&text))
 }
 
 pub async fn logs(context: &Context, name: String, follow: bool, json: bool) -> Result<()> {

@@ -2,6 +2,7 @@ pub mod completions;
 mod connections;
 mod doctor;
 mod entries;
+pub mod explore;
 mod hub;
 pub mod listen;
 pub mod memory;
@@ -62,6 +63,8 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
             };
             connections::call(context, call, json).await
         }
+        Command::Prompts(args) => explore::prompts(context, args).await,
+        Command::Resources(args) => explore::resources(context, args).await,
         Command::Logs { name, follow, json } => connections::logs(context, name, follow, json).await,
         Command::Reconnect { name } => connections::reconnect(context, name).await,
         Command::Search(args) => memory::search(context, args).await,

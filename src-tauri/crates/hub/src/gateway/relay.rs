@@ -21,7 +21,10 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::{Member, View, names};
-use crate::{servers::Phase, session::Client};
+use crate::{
+    servers::Phase,
+    session::{Client, Session},
+};
 
 /// A server that takes longer is listed as it last was.
 const LISTING_LIMIT: Duration = Duration::from_secs(5);
@@ -76,6 +79,15 @@ impl Caller for Relayed<'_> {
     }
 }
 
+impl Session {
+    /// Sends an MCP request to one server, whatever the policy says.
+    pub async fn send(&self, server: &str, method: &str, params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
+        let connection = self.hub.connection(server, &self.client).await?;
+        let limit = self.hub.model.lock().files.config.timing.call_limit;
+        connection.request(method, params, caller, limit).await
+    }
+}
+
 impl View<'_> {
     pub async fn relay(&self, method: &str, mut params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
         if let Some(list) = List::ALL.into_iter().find(|list| list.method() == method) {
@@ -103,20 +115,7 @@ impl View<'_> {
             ));
         };
         target[key] = own_name.into();
-        self.send(&server, method, params, caller).await
-    }
-
-    pub(super) async fn send(
-        &self,
-        server: &str,
-        method: &str,
-        params: Value,
-        caller: &Relayed<'_>,
-    ) -> Result<Outcome> {
-        let hub = &self.session.hub;
-        let connection = hub.connection(server, &self.session.client).await?;
-        let limit = hub.model.lock().files.config.timing.call_limit;
-        connection.request(method, params, caller, limit).await
+        self.session.send(&server, method, params, caller).await
     }
 
     /// The server and the prompt's own name.

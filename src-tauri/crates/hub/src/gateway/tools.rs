@@ -105,7 +105,7 @@ impl View<'_> {
     }
 
     async fn call_member(&self, member: &Member, params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
-        let mut outcome = self.send(&member.name, "tools/call", params, caller).await?;
+        let mut outcome = self.session.send(&member.name, "tools/call", params, caller).await?;
         if let (Outcome::Result(result), Some(known)) = (&mut outcome, &member.known) {
             patchbay_memory::mark_refusal(&known.tools, result);
             self.remember_links(&member.name, result);

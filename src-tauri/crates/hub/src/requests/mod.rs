@@ -2,6 +2,7 @@
 
 mod connections;
 mod entries;
+mod explore;
 mod gateway;
 mod memory;
 mod settings;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use indexmap::IndexMap;
 use rmcp::{
     ServiceError,
-    model::{ClientRequest, CustomRequest},
+    model::{ClientRequest, CustomRequest, ErrorCode},
 };
 use serde_json::{Value, json};
 
@@ -64,6 +64,12 @@ impl Connection {
                 Ok(page) => raw::result(page),
                 // Some servers have tools without declaring them, so all are asked.
                 Err(ServiceError::McpError(_)) if self.capabilities()[list.capability()].is_null() => break,
+                // One capability covers resources and templates, and a server may have only either.
+                Err(ServiceError::McpError(error))
+                    if error.code == ErrorCode::METHOD_NOT_FOUND && list.capability() == "resources" =>
+                {
+                    break;
+                }
                 Err(error) => return Err(self.explain(error, &format!("list its {}", list.capability())).await),
             };
             bytes += page.to_string().len();

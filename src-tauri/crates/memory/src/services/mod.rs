@@ -101,6 +101,12 @@ pub fn mark_refusal(tools: &[Value], result: &mut Value) {
     }
 }
 
+/// The resource template of a service's notes, where its documentation gives one that it may not list.
+pub fn note_template(tools: &[Value]) -> Option<Value> {
+    let template = || serde_json::json!({ "uriTemplate": "hjarni://notes/{id}", "name": "A note, by its id" });
+    hjarni::Hjarni.recognises(tools).then(template)
+}
+
 fn not_allowed(link: &Link, deed: &str) -> Error {
     Error::invalid(format!("“{}” offers no way to {deed}.", link.server.name))
 }

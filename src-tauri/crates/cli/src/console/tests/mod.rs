@@ -138,6 +138,7 @@ fn server(name: &str, state: ServerState) -> Server {
         actions: [actions, vec![Edit, Remove]].concat(),
         tool_count: None,
         tools_revision: 0,
+        offers: Default::default(),
         options: Vec::new(),
     }
 }
