@@ -114,7 +114,8 @@ test("with no hub, a new URL or a removal clears the tokens, and a new name keep
   await home.ok(["hub", "stop"]);
   await home.ok(["remove", "notes"]);
   assert.deepEqual(readTokens(home), {});
-  assert.match(await home.fails(["restore", "notes"]), /No sign-in is set aside/);
+  assert.equal(await home.ok(["restore", "notes"]), "Restored “notes”.\n");
+  assert.deepEqual(readTokens(home), {});
 });
 
 test("an outside removal sets the tokens aside for a week, and only a restore revives them", async (t) => {
@@ -139,7 +140,8 @@ test("an outside removal sets the tokens aside for a week, and only a restore re
   const notes = JSON.parse(home.read(notesFile));
   notes.set_aside[0].at -= 7 * 24 * 3600;
   home.write(notesFile, JSON.stringify(notes));
-  assert.match(await home.fails(["restore", "wiki"]), /No sign-in is set aside/);
+  assert.equal(await home.ok(["restore", "wiki"]), "Restored “wiki”.\n");
+  assert.deepEqual(readTokens(home), {});
   assert.doesNotMatch(home.read(notesFile), /access_token/);
 });
 

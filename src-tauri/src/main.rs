@@ -4,6 +4,7 @@
 
 mod bridge;
 mod hub;
+mod login;
 mod preferences;
 mod tray;
 mod window;
@@ -13,7 +14,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::Parser;
 use patchbay_api::wire::Greeting;
 use patchbay_config::DataFolder;
@@ -32,25 +33,31 @@ struct Flags {
     /// Jan's model provider, whose API key is kept from servers
     #[arg(long, value_name = "NAME")]
     provider: Option<String>,
+    /// Start in the tray with no window, if there is a tray
+    #[arg(long)]
+    tray: bool,
 }
 
 fn main() -> anyhow::Result<()> {
     let flags = Flags::parse();
     let folder = DataFolder::find(flags.data_dir)?;
     let home = dirs::home_dir().context("Could not find the home folder. Set HOME.")?;
+    let suffix = instance_suffix(&folder);
+    let login = login::plugin(folder.path(), flags.provider.as_deref(), &suffix);
     let greeting = Greeting { provider: flags.provider, name: Some("the window".into()), ..Greeting::new(home) };
 
     let mut context = tauri::generate_context!();
-    ensure!(
-        context.assets().get(&"index.html".into()).is_some(),
-        "This program was built without its pages. Run `npm run build -w ui`, then build it again."
-    );
-    context.config_mut().identifier += &instance_suffix(&folder);
+    context.config_mut().identifier += &suffix;
 
     // The window shows itself once it is drawn, so its visibility is not restored.
     let geometry = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
     let app = tauri::Builder::default()
-        .plugin(tauri_plugin_single_instance::init(|app, _, _| window::open(app, None)))
+        .plugin(tauri_plugin_single_instance::init(|app, args, _| {
+            if !Flags::try_parse_from(args).is_ok_and(|second| second.tray) {
+                window::open(app, None);
+            }
+        }))
+        .plugin(login)
         .plugin(tauri_plugin_store::Builder::new().build())
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(geometry).build())
         .manage(Hub::new(folder.path().to_owned(), greeting))
@@ -58,6 +65,9 @@ fn main() -> anyhow::Result<()> {
         .invoke_handler(tauri::generate_handler![
             bridge::request,
             bridge::cancel,
+            hub::replace_older_hub,
+            login::starts_at_login,
+            login::set_start_at_login,
             preferences::set_preference,
             window::open_link,
             window::quit,
@@ -65,7 +75,13 @@ fn main() -> anyhow::Result<()> {
         .setup(move |app| {
             app.manage(Preferences::load(app.handle(), &folder)?);
             tray::start(app.handle());
-            Ok(window::create(app.handle())?)
+            if flags.tray && tray::exists(app.handle()) {
+                #[cfg(target_os = "linux")]
+                login::open_unless_panel_comes(app.handle().clone());
+            } else {
+                window::create(app.handle())?;
+            }
+            Ok(())
         })
         .build(context)?;
 

@@ -141,6 +141,7 @@ fn notice(state: Option<&State>) -> Option<&'static str> {
     match state {
         None => Some("Connecting…"),
         Some(state) if state.config_error.is_some() => Some("✕ The configuration cannot be read"),
+        Some(state) if state.vanished.is_some() => Some("▲ Servers have vanished; open Patchbay to restore them"),
         Some(state) if state.servers.is_empty() => Some("No servers yet"),
         Some(_) => None,
     }

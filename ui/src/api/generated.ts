@@ -70,6 +70,27 @@ redirect_uri: string, };
  */
 export type CreateNote = { source: string, draft: NoteDraft, };
 
+export type Diff = { 
+/**
+ * Each run of changes, with a few lines around it. None if every line is the same.
+ */
+hunks: Array<Array<DiffLine>>, 
+/**
+ * How many more lines a very long difference has.
+ */
+omitted: number, };
+
+export type DiffLine = { change: LineChange, 
+/**
+ * From 1, in the old text for a removed line and otherwise in the new.
+ */
+number: number, text: string, };
+
+/**
+ * Stops offering these servers back. They stay in the history.
+ */
+export type DismissVanished = { names: Array<string>, };
+
 /**
  * A server as the user types it. Only the fields of its transport count.
  */
@@ -98,7 +119,7 @@ has_fields: boolean, };
 /**
  * A code exists only where a caller branches on it.
  */
-export type ErrorCode = "invalid" | "conflict" | "needs_sign_in" | "hub_gone" | "failed";
+export type ErrorCode = "invalid" | "conflict" | "needs_sign_in" | "hub_gone" | "hub_older" | "failed";
 
 export type Fact = { label: string, 
 /**
@@ -163,6 +184,8 @@ export type GetState = { settled: boolean, };
  */
 export type GetTool = { name: string, tool: string, };
 
+export type GetVersion = { id: number, };
+
 export type Hit = { source: string, id: string, title: string, snippet: Array<Span>, 
 /**
  * The words that matched, as the note spells them.
@@ -200,6 +223,10 @@ field: string | null, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
+export type KeptServer = { name: string, now: Standing, };
+
+export type LineChange = "kept" | "added" | "removed";
+
 /**
  * MCP prompt objects.
  */
@@ -216,6 +243,11 @@ export type ListToolSwitches = { name: string, };
  * MCP tool objects. Waits for a server that is connecting.
  */
 export type ListTools = { name: string, };
+
+/**
+ * Newest first.
+ */
+export type ListVersions = Record<symbol, never>;
 
 export type LogLine = { 
 /**
@@ -305,6 +337,26 @@ export type Resources = { resources: Array<JsonValue>, templates: Array<JsonValu
  * Replies with the restored note's id.
  */
 export type RestoreNote = { source: string, id: string, };
+
+/**
+ * Makes these entries what they were in the version `from`, or else when they were last seen.
+ */
+export type RestoreServers = { names: Array<string>, from: number | null, };
+
+/**
+ * Makes the whole file what it was.
+ */
+export type RestoreVersion = { id: number, };
+
+export type Restored = { 
+/**
+ * What was done, in a sentence.
+ */
+message: string, 
+/**
+ * The version to restore to undo it, if the file has changed.
+ */
+undo: number | null, };
 
 export type Results = { 
 /**
@@ -437,6 +489,11 @@ export type SourceState = "idle" | "waiting" | "searching" | "ready" | "needs_si
 
 export type Span = { text: string, marked: boolean, };
 
+/**
+ * How the file now compares with a kept entry.
+ */
+export type Standing = "same" | "different" | "missing";
+
 export type State = { 
 /**
  * The path of `mcp_config.json`, with `~` for the home folder.
@@ -445,7 +502,11 @@ config_path: string,
 /**
  * Why the file cannot be read. The servers are then those of its last good version.
  */
-config_error: string | null, warnings: Array<Warning>, 
+config_error: string | null, warnings: Array<Warning>, vanished: Vanished | null, 
+/**
+ * The id of the file's latest version in the history.
+ */
+config_version: number, 
 /**
  * Sorted by name.
  */
@@ -499,6 +560,55 @@ export type TrashNote = { source: string, id: string, };
  * Puts back a server that `RemoveServer` took out. Its sign-in stays cleared.
  */
 export type UndoRemove = { name: string, };
+
+/**
+ * Servers that another program took out of the file, and that the user may want back.
+ */
+export type Vanished = { names: Array<string>, 
+/**
+ * Names them, in a sentence.
+ */
+message: string, };
+
+export type Version = { 
+/**
+ * Counts up from 1, and is never used twice.
+ */
+id: number, 
+/**
+ * When Patchbay saw it, in milliseconds since the Unix epoch.
+ */
+at: number, 
+/**
+ * Such as "Another program".
+ */
+by: string, 
+/**
+ * Such as "Added git; switched off wiki".
+ */
+summary: string, 
+/**
+ * None if the file does not parse.
+ */
+server_count: number | null, };
+
+export type VersionDetail = { version: Version, 
+/**
+ * Why it does not parse.
+ */
+problem: string | null, 
+/**
+ * The kept version before it.
+ */
+since: number | null, 
+/**
+ * From `since` to this version.
+ */
+change: Diff, 
+/**
+ * From the file as it is now to this version. None if that is the file now.
+ */
+restoring: Diff | null, servers: Array<KeptServer>, };
 
 /**
  * Something that works in Patchbay but deserves a look, mostly because Jan reads it differently.
@@ -557,6 +667,11 @@ export type Requests = {
   SetRoots: { params: SetRoots; update: null; reply: null };
   ListToolSwitches: { params: ListToolSwitches; update: null; reply: Array<ToolSwitch> };
   SetToolSwitch: { params: SetToolSwitch; update: null; reply: null };
+  ListVersions: { params: ListVersions; update: null; reply: Array<Version> };
+  GetVersion: { params: GetVersion; update: null; reply: VersionDetail };
+  RestoreVersion: { params: RestoreVersion; update: null; reply: Restored };
+  RestoreServers: { params: RestoreServers; update: null; reply: Restored };
+  DismissVanished: { params: DismissVanished; update: null; reply: null };
   SearchMemory: { params: SearchMemory; update: Results; reply: Results };
   WatchSearch: { params: WatchSearch; update: Results; reply: null };
   SetExcluded: { params: SetExcluded; update: null; reply: null };

@@ -37,7 +37,7 @@ export function useWatch<M extends Method>(
         isFirst = false;
       }
       ask(method, JSON.parse(json), { signal: controller.signal, onUpdate: received }).catch((error: HubError) => {
-        if (error.code !== "hub_gone") return setError(error);
+        if (error.code !== "hub_gone" && error.code !== "hub_older") return setError(error);
         // The client's own message is about a request's unknown outcome, which a subscription has none of.
         setError(isFirst ? error : { ...error, message: "The hub has stopped." });
         retry = setTimeout(subscribe, RECONNECT_PAUSE_MS);

@@ -43,6 +43,12 @@ export function asError(cause: unknown): HubError {
 /** Opens an https or loopback address in the system's browser, and rejects any other. */
 export const openLink = (url: string): Promise<void> => invoke("open_link", { url });
 
+export const replaceOlderHub = (): Promise<void> => invoke("replace_older_hub");
+
+export const startsAtLogin = (): Promise<boolean> => invoke("starts_at_login");
+
+export const setStartAtLogin = (on: boolean): Promise<void> => invoke("set_start_at_login", { on });
+
 export const quit = (): Promise<void> => invoke("quit");
 
 export const savePreference = (key: string, value: string): Promise<void> => invoke("set_preference", { key, value });

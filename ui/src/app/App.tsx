@@ -12,6 +12,7 @@ import { Toasts } from "../components/Toasts";
 import { useActions } from "./actions";
 import { KeySheet } from "./KeySheet";
 import { Navigation } from "./Navigation";
+import { OlderHub } from "./OlderHub";
 import { views } from "./views";
 
 function focusView(): void {
@@ -32,7 +33,7 @@ export function App() {
   const [theme] = usePreference("theme", "system");
   const [showsKeys, setShowsKeys] = useState(false);
   const view = views.find(({ id }) => id === viewId) ?? views[0];
-  const hasState = state !== undefined;
+  const hasState = state !== undefined && hubError?.code !== "hub_older";
 
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme;
@@ -58,6 +59,8 @@ export function App() {
         )}
         {hasState ? (
           <view.Content />
+        ) : hubError?.code === "hub_older" ? (
+          <OlderHub />
         ) : hubError ? (
           <Empty icon={PlugZap} title="Patchbay’s hub does not start" text={`${hubError.message} Trying again…`} />
         ) : (

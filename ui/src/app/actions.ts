@@ -36,6 +36,7 @@ export const actions = {
   showOverview: { group: "Servers", label: "Show the overview", keys: ["o"] },
   showTools: { group: "Servers", label: "Show the tools", keys: ["t"] },
   showLog: { group: "Servers", label: "Show the log", keys: ["l"] },
+  showHistory: { group: "Servers", label: "History of the configuration", keys: ["h"] },
 
   newNote: { group: "Memory", label: "New note", keys: ["Mod+n", "n"] },
   editNote: { group: "Memory", label: "Edit", keys: ["e", "Mod+e"] },

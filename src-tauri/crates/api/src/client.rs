@@ -23,8 +23,9 @@ use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     Error, ErrorCode, Request, Result,
+    servers::StopHub,
     socket::{self, Stream},
-    start::start_hub,
+    start::{program, start_hub},
     wire::{self, FromClient, FromHub, Greeting, Reader, Welcome},
 };
 
@@ -42,7 +43,15 @@ pub struct Client {
     outbox: mpsc::UnboundedSender<FromClient>,
     inboxes: Inboxes,
     last_id: Arc<AtomicU64>,
+    is_hub_older: bool,
     _pump: Arc<AbortOnDropHandle<()>>,
+}
+
+enum Greeted {
+    Welcome(Client),
+    NoHub,
+    /// The hub is older and idle, and makes room.
+    Retiring,
 }
 
 impl Client {
@@ -50,10 +59,15 @@ impl Client {
     pub async fn connect(data_folder: &Path, greeting: &Greeting) -> Result<Self> {
         let attempts = async {
             std::fs::create_dir_all(data_folder)?;
-            let mut pause = Duration::ZERO;
+            let (mut pause, mut is_own_hub) = (Duration::ZERO, false);
             loop {
-                if let Some(client) = Self::greet(data_folder, greeting).await? {
-                    return Ok(client);
+                match Self::greet(data_folder, greeting).await? {
+                    Greeted::Welcome(client) => return Ok(client),
+                    Greeted::Retiring if is_own_hub => {
+                        let older = format!("{} is older than this program. Upgrade it too", program()?.display());
+                        return Err(io::Error::other(older));
+                    }
+                    Greeted::Retiring | Greeted::NoHub => {}
                 }
                 // From the second round on, another hub is between taking its lock and listening,
                 // or between closing its socket and ending.
@@ -61,7 +75,7 @@ impl Client {
                     tokio::time::sleep(pause).await;
                 }
                 pause += CONNECT_PAUSE;
-                start_hub(data_folder).await?;
+                is_own_hub = start_hub(data_folder).await?;
             }
         };
         within_limit(attempts).await
@@ -69,27 +83,45 @@ impl Client {
 
     /// Reaches the data folder's hub only if one runs.
     pub async fn connect_if_running(data_folder: &Path, greeting: &Greeting) -> Result<Option<Self>> {
-        within_limit(Self::greet(data_folder, greeting)).await
+        let greeted = within_limit(Self::greet(data_folder, greeting)).await?;
+        Ok(if let Greeted::Welcome(client) = greeted { Some(client) } else { None })
     }
 
-    async fn greet(data_folder: &Path, greeting: &Greeting) -> io::Result<Option<Self>> {
+    /// Whether the hub is from an earlier release. Others use it, or it would have made room.
+    pub fn is_hub_older(&self) -> bool {
+        self.is_hub_older
+    }
+
+    /// Ends the hub and starts this release's at once, before an older client can start its own again.
+    pub async fn replace_hub(self, data_folder: &Path, greeting: &Greeting) -> Result<Self> {
+        match self.ask(StopHub {}).await {
+            Err(error) if error.code != ErrorCode::HubGone => Err(error),
+            _ => Self::connect(data_folder, greeting).await,
+        }
+    }
+
+    async fn greet(data_folder: &Path, greeting: &Greeting) -> io::Result<Greeted> {
         let stream = match socket::connect(data_folder).await {
             Ok(stream) => stream,
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
-            Err(_) => return Ok(None),
+            Err(_) => return Ok(Greeted::NoHub),
         };
         let (reader, mut writer) = tokio::io::split(stream);
         let mut reader = Reader::new(reader);
         if wire::write(&mut writer, greeting).await.is_err() {
-            return Ok(None);
+            return Ok(Greeted::NoHub);
         }
-        let Some(Welcome { retiring: false, .. }) = reader.next().await else { return Ok(None) };
+        let is_hub_older = match reader.next().await {
+            Some(Welcome { retiring: false, protocol }) => protocol < greeting.protocol,
+            Some(_) => return Ok(Greeted::Retiring),
+            None => return Ok(Greeted::NoHub),
+        };
 
         // Unbounded so that `Drop` can cancel; it holds at most two messages for each request.
         let (outbox, unsent) = mpsc::unbounded_channel();
         let inboxes = Arc::new(Mutex::new(Some(HashMap::new())));
         let pump = AbortOnDropHandle::new(tokio::spawn(pump(reader, writer, unsent, inboxes.clone())));
-        Ok(Some(Self { outbox, inboxes, last_id: Arc::default(), _pump: Arc::new(pump) }))
+        Ok(Greeted::Welcome(Self { outbox, inboxes, last_id: Arc::default(), is_hub_older, _pump: Arc::new(pump) }))
     }
 
     pub fn is_connected(&self) -> bool {

@@ -25,6 +25,8 @@ pub enum ErrorCode {
     NeedsSignIn,
     /// The hub could not be reached, or ended before it replied.
     HubGone,
+    /// A hub from before an upgrade still serves others.
+    HubOlder,
     /// Also stands for the codes of a newer hub.
     #[serde(other)]
     Failed,

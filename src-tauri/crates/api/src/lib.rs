@@ -4,9 +4,11 @@
 //! types, its router and its part of the window's TypeScript.
 
 mod client;
+pub mod diff;
 mod error;
 pub mod explore;
 pub mod gateway;
+pub mod history;
 pub mod memory;
 mod request;
 pub mod servers;

@@ -21,13 +21,25 @@ const KEPT_VARIABLES: [&str; 4] = ["HOME", "USERPROFILE", "SYSTEMROOT", "TZ"];
 /// Makes glibc give back what a passing job, such as indexing notes, has freed. Other systems ignore it.
 const ALLOCATOR_SETTINGS: [(&str, &str); 2] = [("MALLOC_ARENA_MAX", "2"), ("MALLOC_MMAP_THRESHOLD_", "262144")];
 
-/// The `patchbay` executable beside this one. It is found even after an upgrade has replaced both.
+/// The `patchbay` executable beside this one, or else on `PATH`. Only this one's folder counts, since
+/// after an upgrade has replaced it, Linux adds " (deleted)" to its name.
 pub fn program() -> io::Result<PathBuf> {
-    Ok(std::env::current_exe()?.with_file_name(format!("patchbay{}", std::env::consts::EXE_SUFFIX)))
+    let beside = std::env::current_exe()?.with_file_name(format!("patchbay{}", std::env::consts::EXE_SUFFIX));
+    if beside.is_file() {
+        return Ok(beside);
+    }
+    let found = which::which_global("patchbay").map_err(|_| {
+        io::Error::other(format!(
+            "the `patchbay` program is neither at {} nor on PATH. Install Patchbay's package, or run the \
+             `cargo install` command that gave you this program again, with `patchbay` as its last word",
+            beside.display()
+        ))
+    });
+    found.and_then(std::path::absolute)
 }
 
-/// Returns when the new hub listens, or has found another in its place.
-pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<()> {
+/// Returns `true` when the new hub listens, and `false` if it has found another in its place.
+pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<bool> {
     let program = program()?;
     let mut command = Command::new(&program);
     command
@@ -56,7 +68,8 @@ pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<()> {
     // A long-lived client would otherwise keep each ended hub as a zombie.
     tokio::spawn(async move { hub.wait().await });
     match report.trim_end() {
-        HUB_READY | HUB_TAKEN => Ok(()),
+        HUB_READY => Ok(true),
+        HUB_TAKEN => Ok(false),
         "" => Err(io::Error::other("it ended without a word; see patchbay/hub.log in the data folder")),
         reason => Err(io::Error::other(reason)),
     }

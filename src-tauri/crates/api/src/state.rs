@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{explore::Offers, settings::Setting};
+use crate::{explore::Offers, history::Vanished, settings::Setting};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct State {
@@ -14,6 +14,10 @@ pub struct State {
     /// Why the file cannot be read. The servers are then those of its last good version.
     pub config_error: Option<String>,
     pub warnings: Vec<Warning>,
+    pub vanished: Option<Vanished>,
+    /// The id of the file's latest version in the history.
+    #[serde(default)]
+    pub config_version: u64,
     /// Sorted by name.
     pub servers: Vec<Server>,
     pub settings: Vec<Setting>,

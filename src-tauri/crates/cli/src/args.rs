@@ -92,8 +92,18 @@ pub enum Command {
     Disable { name: String },
     /// Rewrite the config so that Jan reads it as Patchbay does, keeping a copy
     Repair,
-    /// Bring back a signed-in server that another program removed, with its sign-in
-    Restore { name: String },
+    /// List the kept versions of the config, or show one
+    #[command(after_help = "Examples:
+  patchbay history
+  patchbay history 12 --preview")]
+    History(crate::commands::history::HistoryArgs),
+    /// Bring back servers with their sign-ins and options, or the whole config
+    #[command(after_help = "Examples:
+  patchbay restore wiki
+  patchbay restore --vanished
+  patchbay restore wiki --from 12
+  patchbay restore --all --from 12")]
+    Restore(crate::commands::history::RestoreArgs),
 
     /// Show what each server's connection is doing
     #[command(after_help = r#"Example:

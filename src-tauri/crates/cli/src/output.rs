@@ -4,7 +4,10 @@ use std::io::{self, IsTerminal, Write};
 
 use clap::builder::styling::{AnsiColor, Style};
 use comfy_table::{Attribute, Cell, Color, ContentArrangement, Table, presets};
-use patchbay_api::text::printable;
+use patchbay_api::{
+    diff::{Diff, LineChange},
+    text::{count, printable},
+};
 use serde::Serialize;
 use tracing_subscriber::{filter::Targets, prelude::*};
 
@@ -30,6 +33,8 @@ pub enum Emphasis {
     Strong,
     Faint,
     Marked,
+    Added,
+    Removed,
 }
 
 /// One line made of pieces.
@@ -39,11 +44,37 @@ pub fn styled<'a>(pieces: impl IntoIterator<Item = (&'a str, Emphasis)>) -> io::
             Emphasis::Strong if wants_colour() => Style::new().bold(),
             Emphasis::Faint if wants_colour() => Style::new().dimmed(),
             Emphasis::Marked if wants_colour() => AnsiColor::Yellow.on_default(),
+            Emphasis::Added if wants_colour() => AnsiColor::Green.on_default(),
+            Emphasis::Removed if wants_colour() => AnsiColor::Red.on_default(),
             _ => Style::new(),
         };
         format!("{style}{}{style:#}", printable(text))
     };
     writeln!(io::stdout(), "{}", String::from_iter(pieces.into_iter().map(piece)))
+}
+
+/// Each line with its number and sign.
+pub fn diff(diff: &Diff) -> io::Result<()> {
+    let width = diff.hunks.iter().flatten().map(|line| line.number.to_string().len()).max().unwrap_or(0);
+    for (at, hunk) in diff.hunks.iter().enumerate() {
+        if at > 0 {
+            styled([(format!("{:>width$}", "⋮").as_str(), Emphasis::Faint)])?;
+        }
+        for line in hunk {
+            let emphasis = match line.change {
+                LineChange::Kept => Emphasis::None,
+                LineChange::Added => Emphasis::Added,
+                LineChange::Removed => Emphasis::Removed,
+            };
+            let (number, text) = (format!("{:>width$} ", line.number), format!("{} {}", line.change.sign(), line.text));
+            styled([(number.as_str(), Emphasis::Faint), (text.as_str(), emphasis)])?;
+        }
+    }
+    match diff.omitted {
+        0 if diff.hunks.is_empty() => line("No line differs."),
+        0 => Ok(()),
+        omitted => line(format!("… and {}.", count(omitted, "more line"))),
+    }
 }
 
 /// Puts the core's warnings on stderr. Libraries' are left out, as they may quote secrets.

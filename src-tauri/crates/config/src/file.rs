@@ -105,12 +105,16 @@ pub(crate) fn follow_links(path: &Path) -> PathBuf {
     std::iter::successors(Some(path.to_owned()), step).take(MAX_LINKS).last().unwrap_or_default()
 }
 
-/// Takes a lock among Patchbay's processes, held until the file is dropped; `None` if it is taken.
-pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+pub(crate) fn create_private_folder(path: &Path) -> io::Result<()> {
     let mut folder = DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut folder, 0o700);
-    folder.recursive(true).create(path.parent().unwrap_or(path))?;
+    folder.recursive(true).create(path)
+}
+
+/// Takes a lock among Patchbay's processes, held until the file is dropped; `None` if it is taken.
+pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
+    create_private_folder(path.parent().unwrap_or(path))?;
     let file = File::options().create(true).append(true).read(true).open(path)?;
     match file.try_lock() {
         Ok(()) => Ok(Some(file)),

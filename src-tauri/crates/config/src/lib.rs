@@ -3,8 +3,10 @@
 //! Nothing here needs a hub. A file that does not parse is never written, and an edit changes only
 //! the bytes that it must.
 
+mod diff;
 pub mod file;
 mod folder;
+mod history;
 mod project;
 pub mod secrets;
 mod servers;
@@ -12,7 +14,9 @@ pub mod settings;
 pub mod variables;
 mod watch;
 
+pub use diff::diff;
 pub use folder::{DataFolder, with_tilde};
+pub use history::{Glance, History, Restoration};
 pub use project::{Project, ToolPolicy};
 pub use servers::{
     Config, ConfigFile, Entry, Launch, Process, Remote, Removed, Timing, guess_transport, read_pasted, unknown_server,

@@ -40,7 +40,7 @@ static SECRET_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^-[[:wo
 static HARMLESS_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern("(?i-u)(^|[_-])(host|port|level|env|mode|debug|region|version|type|lang|path|dir)$"));
 
-fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is fixed")
 }
 
@@ -150,13 +150,23 @@ impl Redactor {
 
 fn argument_secrets(args: &[String]) -> impl Iterator<Item = (&String, Vec<Range<usize>>)> {
     args.iter().enumerate().map(|(at, argument)| {
-        let follows_flag = at > 0 && SECRET_FLAG.is_match(&args[at - 1]) && !argument.starts_with("--");
+        let follows_flag = at > 0 && is_after_secret_flag(&args[at - 1], argument);
         let mut secrets = possible_secrets(argument);
         if follows_flag && !is_only_placeholders(argument) {
             secrets.push(0..argument.len());
         }
         (argument, secrets)
     })
+}
+
+pub(crate) fn is_after_secret_flag(previous: &str, argument: &str) -> bool {
+    SECRET_FLAG.is_match(previous) && !argument.starts_with("--")
+}
+
+/// Such as `apiKey` or `client_secret`.
+pub(crate) fn is_secret_name(name: &str) -> bool {
+    static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{SECRET_WORD}$")));
+    SECRET_NAME.is_match(name)
 }
 
 fn possible_secrets(text: &str) -> Vec<Range<usize>> {
@@ -181,7 +191,7 @@ fn random_path_parts(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn is_only_placeholders(value: &str) -> bool {
+pub(crate) fn is_only_placeholders(value: &str) -> bool {
     matches!(literal_part(value).trim(), "" | "Bearer")
 }
 

@@ -5,15 +5,19 @@ use std::{path::Path, sync::Arc};
 use futures::{StreamExt, stream};
 use patchbay_api::{
     Client,
+    history::Vanished,
     state::Warning,
     text::{count, one_line},
     wire::Greeting,
 };
 use patchbay_config::{
-    Config, ConfigFile, DataFolder, Entry, Settings, TokenStore, variables::Placeholder, with_tilde,
+    Config, ConfigFile, DataFolder, Entry, History, Settings, TokenStore, variables::Placeholder, with_tilde,
 };
 use patchbay_mcp::{Context, Environment, Guard, keychain::Keychain, oauth::SignIns, read_login_shell};
 use serde::Serialize;
+
+pub const OLDER_HUB: &str = "A hub from before the upgrade is still in use, so what is new does not work yet.";
+pub const REPLACING_HUB: &str = "It makes room once its clients have ended, or at once with `patchbay hub stop`.";
 
 /// Each server that reads a secret starts a process for it.
 const SERVERS_AT_ONCE: usize = 8;
@@ -99,13 +103,15 @@ impl Setup<'_> {
             let fix = format!("Correct it with `patchbay edit {}`, or in the file.", shell_words::quote(name));
             Some(Severity::Problem.finding(message, fix))
         });
+        let vanished = History(self.folder).peek().unwrap_or_default().vanished;
+        let vanished = vanished.map(|vanished| Severity::Warning.finding(vanished.message, Vanished::COMMANDS));
         let path = with_tilde(&self.folder.config_path());
         let summary = match (is_read, self.folder.config_path().exists()) {
             (false, _) => path,
             (true, true) => format!("{} in {path}", count(self.config.entries.len(), "server")),
             (true, false) => format!("No servers yet; `patchbay add` creates {path}"),
         };
-        Check { name: "Config", summary, findings: unreadable.chain(bad_entries).collect() }
+        Check { name: "Config", summary, findings: unreadable.chain(bad_entries).chain(vanished).collect() }
     }
 
     fn jan(&self) -> Check {
@@ -213,6 +219,9 @@ impl Setup<'_> {
     async fn hub(&self) -> Check {
         let has_crashed = || self.folder.lock_path("hub").metadata().is_ok_and(|lock| lock.len() > 0);
         let (summary, findings) = match Client::connect_if_running(self.folder.path(), self.greeting).await {
+            Ok(Some(hub)) if hub.is_hub_older() => {
+                ("Running, from an earlier release", vec![Severity::Warning.finding(OLDER_HUB, REPLACING_HUB)])
+            }
             Ok(Some(_)) => ("Running; `patchbay status` shows its connections", Vec::new()),
             Ok(None) if has_crashed() => {
                 let log = quoted(&self.folder.own_dir().join("hub.log"));

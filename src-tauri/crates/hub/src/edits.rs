@@ -13,8 +13,8 @@ use patchbay_config::{ConfigFile, DataFolder, Entry, Removed, ServerOptions, Set
 use patchbay_mcp::{keychain::Keychain, oauth::SignIns};
 
 pub struct Edits {
-    folder: DataFolder,
-    sign_ins: SignIns,
+    pub(crate) folder: DataFolder,
+    pub(crate) sign_ins: SignIns,
 }
 
 impl Edits {
@@ -77,9 +77,9 @@ impl Edits {
         Ok(())
     }
 
-    /// Brings back a signed-in server that another program removed, with its sign-in. If the entry
-    /// is back already, it must have the same URL.
-    pub fn restore(&self, name: &str) -> Result<()> {
+    /// Revives a sign-in that was set aside. An entry that is back already must have the same URL,
+    /// and one that the history lacks is made from the URL.
+    pub(crate) fn restore_sign_in(&self, name: &str) -> Result<()> {
         let sign_ins = self.sign_ins.lock()?;
         let config = self.config().load()?;
         sign_ins.set_aside_strays(&config, &[name])?;
@@ -87,7 +87,10 @@ impl Edits {
         let url =
             sign_ins.set_aside_urls(name)?.into_iter().find(|url| entry.is_none_or(|entry| entry.draft.url == *url));
         let url = url.ok_or_else(|| {
-            Error::invalid("No sign-in is set aside for that name and URL. One is kept for a week after another program removes its server.")
+            Error::invalid(
+                "No sign-in is set aside for that name and URL, and no such server is gone from the config. \
+                 For an earlier form of an entry, give a version from `patchbay history` with --from.",
+            )
         })?;
         if entry.is_none() {
             let transport = patchbay_config::guess_transport(&url);
@@ -129,7 +132,7 @@ impl Edits {
 }
 
 /// The edit itself has landed, and a damaged token or settings file is reported by the hub.
-fn follow_up<T>(outcome: Result<T>) {
+pub(crate) fn follow_up<T>(outcome: Result<T>) {
     if let Err(error) = outcome {
         tracing::warn!("{error}");
     }

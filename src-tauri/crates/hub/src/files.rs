@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use patchbay_api::Result;
-use patchbay_config::{Config, ConfigFile, DataFolder, Settings, with_tilde};
+use patchbay_config::{Config, ConfigFile, DataFolder, Glance, History, Settings, with_tilde};
 use patchbay_mcp::oauth::{Held, SignIns};
 
 /// Some editors save by moving the old file away and then writing the new one.
@@ -13,6 +13,7 @@ const MISSING_GRACE: Duration = Duration::from_millis(750);
 pub struct Files {
     pub config: Arc<Config>,
     pub config_error: Option<String>,
+    pub history: Glance,
     pub settings: Arc<Settings>,
     pub tokens: BTreeMap<String, Held>,
     /// Why the settings or the sign-ins cannot be read.
@@ -25,6 +26,7 @@ impl Files {
     /// Blocks. Whatever cannot be read stays as it was.
     pub fn read_again(mut self, folder: &DataFolder, sign_ins: &SignIns) -> Self {
         self.config_error = self.read_config(folder, sign_ins).err().map(|error| error.message);
+        self.history = History(folder).catch_up();
         let settings = Settings::load(folder).map(|settings| self.settings = Arc::new(settings));
         let tokens = sign_ins.held(&self.config).map(|tokens| self.tokens = tokens);
         self.problems = [settings, tokens].into_iter().filter_map(|outcome| Some(outcome.err()?.message)).collect();

@@ -12,6 +12,7 @@ mod hub;
 mod life;
 mod memory;
 mod requests;
+mod restoring;
 mod servers;
 mod session;
 mod view;

@@ -11,7 +11,7 @@ use patchbay_api::{
     HUB_READY, HUB_TAKEN,
     socket::{self, Listener},
 };
-use patchbay_config::{DataFolder, file};
+use patchbay_config::{DataFolder, History, file};
 use patchbay_mcp::Guard;
 use tokio::{
     task::JoinSet,
@@ -89,6 +89,7 @@ async fn serve(hub: &Arc<Hub>, listener: Listener) -> JoinSet<()> {
 async fn follow_files(hub: Arc<Hub>) {
     let mut files = vec![hub.folder.config_path(), hub.folder.settings_path(), hub.folder.lock_path("hub")];
     files.extend(hub.sign_ins.paths());
+    files.push(History(&hub.folder).index_path());
     let mut watch = Watch::new(files);
     loop {
         watch.renew();

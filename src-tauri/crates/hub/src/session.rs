@@ -11,7 +11,7 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, explore, gateway, memory, servers, settings,
+    Error, Request, Result, Updates, explore, gateway, history, memory, servers, settings,
     socket::Stream,
     text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
@@ -129,6 +129,9 @@ impl Session {
         }
         if explore::METHODS.contains(&method) {
             return explore::route(self, method, params, updates).await;
+        }
+        if history::METHODS.contains(&method) {
+            return history::route(self, method, params, updates).await;
         }
         if memory::METHODS.contains(&method) {
             return memory::route(self, method, params, updates).await;

@@ -29,6 +29,8 @@ impl Hub {
         State {
             config_error: files.config_error.clone(),
             warnings: problems.chain(files.config.warnings.iter().cloned()).chain(loose_memories).collect(),
+            vanished: files.history.vanished.clone(),
+            config_version: files.history.latest,
             servers: model.servers.values().map(view).collect(),
             settings: settings::rows(&files.settings, &files.config),
             config_path,

@@ -1,4 +1,4 @@
-import { Wrench } from "lucide-react";
+import { History, Wrench } from "lucide-react";
 import type { Warning } from "../../api/generated";
 import { useHubState } from "../../api/hooks";
 import { ask } from "../../api/shell";
@@ -7,11 +7,16 @@ import { Banner } from "../../components/Notice";
 import { report, toast } from "../../components/Toasts";
 
 /** What concerns the file as a whole. A warning that only its server's editor can mend stands in that detail. */
-export function ConfigNotices() {
+export function ConfigNotices({ onShowHistory }: { onShowHistory: () => void }) {
   const { config_error, warnings, servers } = useHubState();
   if (config_error) {
+    const goBack = (
+      <Button icon={History} onClick={onShowHistory}>
+        Earlier versions
+      </Button>
+    );
     return (
-      <Banner tone="danger" title="The configuration cannot be read">
+      <Banner tone="danger" title="The configuration cannot be read" actions={goBack}>
         <p>{config_error}</p>
         {servers.length > 0 && <p>These are the servers of its last good version. They keep running.</p>}
       </Banner>

@@ -1,11 +1,11 @@
-import { Cable, FileX, Plus, SearchX } from "lucide-react";
-import { useState } from "react";
+import { Cable, FileX, History, Plus, SearchX } from "lucide-react";
+import { lazy, Suspense, useState } from "react";
 import type { Action, Draft, Server } from "../../api/generated";
 import { useHubState } from "../../api/hooks";
 import { usePreference } from "../../api/preferences";
 import { ask } from "../../api/shell";
 import { useActions } from "../../app/actions";
-import { Button } from "../../components/Button";
+import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { SearchField } from "../../components/Field";
 import { KeyHints, withKey } from "../../components/Keys";
@@ -16,11 +16,14 @@ import { ServerForm } from "./form/ServerForm";
 import { ServerDetail, type Tab } from "./ServerDetail";
 import { ServerRow } from "./ServerRow";
 import { SignInDialog } from "./SignInDialog";
+import { VanishedBanner } from "./VanishedBanner";
 
-type OpenDialog = { kind: "form"; editing?: Draft } | { kind: "sign-in"; name: string };
+const HistoryDialog = lazy(() => import("./history/HistoryDialog"));
+
+type OpenDialog = { kind: "form"; editing?: Draft } | { kind: "sign-in"; name: string } | { kind: "history" };
 
 export function ServersView() {
-  const { servers, config_path, config_error } = useHubState();
+  const { servers, config_path, config_error, config_version } = useHubState();
   const [filter, setFilter] = useState("");
   const [chosen, choose] = usePreference("server");
   const [tab, setTab] = useState<Tab>("overview");
@@ -78,10 +81,12 @@ export function ServersView() {
     return selected && action && (() => run(selected, action));
   }
   const add = () => setDialog({ kind: "form" });
+  const showHistory = () => setDialog({ kind: "history" });
   const close = () => setDialog(undefined);
 
   useActions({
     addServer: add,
+    showHistory,
     toggleServer: allowed("enable", "disable"),
     editServer: allowed("edit"),
     removeServer: allowed("remove"),
@@ -100,12 +105,19 @@ export function ServersView() {
 
   return (
     <>
-      <ConfigNotices />
+      <ConfigNotices onShowHistory={showHistory} />
+      <VanishedBanner />
       {servers.length > 0 ? (
         <div className="split">
           <div className="list-pane">
             <div className="toolbar">
               <SearchField label="Filter servers" value={filter} onChange={setFilter} />
+              <IconButton
+                icon={History}
+                label="History"
+                title={withKey("History", "showHistory")}
+                onClick={showHistory}
+              />
               {addButton("Add")}
             </div>
             <List label="Servers" ids={shown.map(({ name }) => name)} selected={selected?.name} onSelect={choose}>
@@ -144,10 +156,16 @@ export function ServersView() {
           }
         >
           {addButton("Add a server")}
+          {config_version > 1 && (
+            <Button icon={History} onClick={showHistory}>
+              History
+            </Button>
+          )}
         </Empty>
       )}
       {dialog?.kind === "form" && <ServerForm editing={dialog.editing} onSaved={reveal} onClose={close} />}
       {dialog?.kind === "sign-in" && <SignInDialog name={dialog.name} onClose={close} />}
+      <Suspense>{dialog?.kind === "history" && <HistoryDialog onClose={close} />}</Suspense>
     </>
   );
 }

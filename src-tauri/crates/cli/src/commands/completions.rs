@@ -13,7 +13,7 @@ use patchbay_api::{
     text::printable,
     wire::Greeting,
 };
-use patchbay_config::{ConfigFile, DataFolder};
+use patchbay_config::{ConfigFile, DataFolder, History};
 
 use crate::args::Args;
 
@@ -42,7 +42,10 @@ pub fn answer_shell() {
 }
 
 fn with_server_names(command: Command) -> Command {
-    let is_about_server = !["add", "restore"].contains(&command.get_name());
+    if command.get_name() == "restore" {
+        return command.mut_arg("names", |names| names.add(ArgValueCandidates::new(gone_names)));
+    }
+    let is_about_server = command.get_name() != "add";
     command.mut_args(|arg| match (is_about_server && arg.get_id() == "name") || arg.get_long() == Some("server") {
         true => arg.add(ArgValueCandidates::new(server_names)),
         false => arg,
@@ -90,8 +93,16 @@ fn offered_names() -> Option<Vec<CompletionCandidate>> {
 }
 
 /// Our arguments are the words of the line that is being completed.
+fn data_folder() -> patchbay_api::Result<DataFolder> {
+    DataFolder::find(env::args_os().skip_while(|word| word != "--data-dir").nth(1).map(PathBuf::from))
+}
+
+fn gone_names() -> Vec<CompletionCandidate> {
+    let names = data_folder().and_then(|folder| History(&folder).gone()).unwrap_or_default();
+    names.iter().map(|name| CompletionCandidate::new(printable(name))).collect()
+}
+
 fn server_names() -> Vec<CompletionCandidate> {
-    let data_dir = env::args_os().skip_while(|word| word != "--data-dir").nth(1).map(PathBuf::from);
-    let config = DataFolder::find(data_dir).and_then(|folder| ConfigFile(&folder).load()).unwrap_or_default();
+    let config = data_folder().and_then(|folder| ConfigFile(&folder).load()).unwrap_or_default();
     config.entries.keys().map(|name| CompletionCandidate::new(printable(name))).collect()
 }

@@ -40,6 +40,7 @@ pub async fn status(context: &Context, json: bool, wait: bool) -> Result<()> {
         }
     }
     entries::warn(&state.warnings);
+    super::history::offer(state.vanished.as_ref());
     Ok(())
 }
 

@@ -5,10 +5,10 @@ use patchbay_api::{
     servers::{Draft, Transport},
     state::Warning,
 };
-use patchbay_config::{ConfigFile, Entry, guess_transport, secrets, with_tilde};
+use patchbay_config::{ConfigFile, Entry, History, guess_transport, secrets, with_tilde};
 use serde_json::{Map, Value, json};
 
-use super::Context;
+use super::{Context, history};
 use crate::{
     args::{Fields, misuse},
     output::{self, cell},
@@ -19,6 +19,7 @@ const REDACTED: &str = "<redacted>";
 pub const NO_SERVERS: &str = "No servers yet. Add one with `patchbay add`.";
 
 pub fn list(context: &Context, json: bool, show_secrets: bool) -> Result<()> {
+    let vanished = History(&context.folder).catch_up().vanished;
     let config = ConfigFile(&context.folder).load()?;
     if json {
         output::json(&Vec::from_iter(config.entries.values().map(|entry| as_jan_lists(entry, show_secrets))))?;
@@ -47,6 +48,7 @@ pub fn list(context: &Context, json: bool, show_secrets: bool) -> Result<()> {
         output::table(&["NAME", "SWITCH", "TYPE", "COMMAND OR URL"], config.entries.values().map(row))?;
     }
     warn(&config.warnings);
+    history::offer(vanished.as_ref());
     Ok(())
 }
 
@@ -57,6 +59,7 @@ fn target(draft: &Draft, with_pairs: bool) -> String {
 }
 
 pub fn get(context: &Context, name: &str, show_secrets: bool) -> Result<()> {
+    History(&context.folder).catch_up();
     Ok(output::json(&as_jan_lists(ConfigFile(&context.folder).load()?.entry(name)?, show_secrets))?)
 }
 
@@ -177,17 +180,13 @@ pub fn repair(context: &Context) -> Result<()> {
     Ok(output::line(format!("Repaired the config. The file as it was is in {}.", with_tilde(&copy)))?)
 }
 
-pub fn restore(context: &Context, name: &str) -> Result<()> {
-    context.edits().restore(name)?;
-    confirm(context, name, format!("Restored “{name}” with its sign-in."))
-}
-
 /// Says what was done, then warns of the file as a whole and of that server.
 fn confirm(context: &Context, name: &str, done: String) -> Result<()> {
     output::line(done)?;
     let mut warnings = ConfigFile(&context.folder).load().unwrap_or_default().warnings;
     warnings.retain(|warning| warning.server.as_deref().is_none_or(|server| server == name));
     warn(&warnings);
+    history::offer(History(&context.folder).catch_up().vanished.as_ref());
     Ok(())
 }
 

@@ -29,9 +29,14 @@ pub async fn run(context: &Context) -> Result<()> {
 }
 
 pub async fn stop(context: &Context) -> Result<()> {
-    let Some(hub) = Client::connect_if_running(context.folder.path(), &Greeting::new(Default::default())).await? else {
+    let (folder, greeting) = (context.folder.path(), Greeting::new(Default::default()));
+    let Some(hub) = Client::connect_if_running(folder, &greeting).await? else {
         return Ok(output::line("No hub is running.")?);
     };
+    if hub.is_hub_older() {
+        hub.replace_hub(folder, &greeting).await?;
+        return Ok(output::line("Stopped the older hub and its servers. Its clients move to a new one.")?);
+    }
     match hub.ask(StopHub {}).await {
         Err(error) if error.code != ErrorCode::HubGone => Err(error.into()),
         _ => Ok(output::line("Stopped the hub and its servers.")?),

@@ -3,6 +3,7 @@ mod connections;
 mod doctor;
 mod entries;
 pub mod explore;
+pub mod history;
 mod hub;
 pub mod listen;
 pub mod memory;
@@ -13,7 +14,10 @@ mod sign_in;
 use anyhow::{Context as _, Result};
 use patchbay_api::{Client, wire::Greeting};
 use patchbay_config::DataFolder;
-use patchbay_hub::{Edits, Environment, Keychain};
+use patchbay_hub::{
+    Edits, Environment, Keychain,
+    doctor::{OLDER_HUB, REPLACING_HUB},
+};
 
 pub use self::connections::log_lead;
 use crate::args::{Args, Command, HubCommand};
@@ -51,7 +55,8 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
         Command::Enable { name } => entries::set_active(context, &name, true),
         Command::Disable { name } => entries::set_active(context, &name, false),
         Command::Repair => entries::repair(context),
-        Command::Restore { name } => entries::restore(context, &name),
+        Command::History(args) => history::history(context, args),
+        Command::Restore(args) => history::restore(context, args),
         Command::Status { json, wait } => connections::status(context, json, wait).await,
         Command::Tools { name, json } => connections::tools(context, name, json).await,
         Command::Call { name, tool, arguments, answer, json } => {
@@ -90,7 +95,11 @@ pub struct Context {
 impl Context {
     /// Reaches the hub, and starts it if none runs.
     pub async fn hub(&self) -> Result<Client> {
-        Ok(Client::connect(self.folder.path(), &self.greeting()?).await?)
+        let hub = Client::connect(self.folder.path(), &self.greeting()?).await?;
+        if hub.is_hub_older() {
+            crate::output::message(format!("Note: {OLDER_HUB} {REPLACING_HUB}"));
+        }
+        Ok(hub)
     }
 
     pub fn greeting(&self) -> Result<Greeting> {

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jiff::ZonedDateTime;
 use patchbay_api::{
+    history::Vanished,
     servers::{Draft, Transport},
     state::{Server, ServerState, State},
     text::{count, one_line},
@@ -50,6 +51,9 @@ impl Transcript {
             (before, Some(error)) if before.as_ref() != Some(error) => self.say_in(BAD, error),
             (Some(_), None) => self.say("The config can be read again."),
             _ => {}
+        }
+        if let Some(vanished) = state.vanished.as_ref().filter(|_| state.vanished != before.vanished) {
+            self.say_in(CAUTION, format!("{} {}", vanished.message, Vanished::COMMANDS));
         }
         for warning in state.warnings.iter().filter(|warning| !before.warnings.contains(warning)) {
             self.say_in(CAUTION, format!("Warning: {}", warning.message));

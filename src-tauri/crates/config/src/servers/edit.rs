@@ -14,7 +14,7 @@ use super::{
     jan, launch, unknown_server,
     write::{self, write_entry},
 };
-use crate::{DataFolder, file, secrets};
+use crate::{DataFolder, History, file, history::Origin, secrets};
 
 const MAX_NAME_CHARS: usize = 200;
 /// Jan Desktop writes in place and takes no lock, so the file may be caught half written.
@@ -42,7 +42,7 @@ impl ConfigFile<'_> {
     }
 
     pub fn load(&self) -> Result<Config> {
-        Ok(Config::read(&self.settled()?.1))
+        Ok(Config::read(&self.settled()?.1?))
     }
 
     pub fn add(&self, draft: Draft, active: bool) -> Result<()> {
@@ -143,10 +143,17 @@ impl ConfigFile<'_> {
     }
 
     fn change<T>(&self, apply: impl Fn(&mut Document) -> Result<T>) -> Result<T> {
+        self.change_as(Origin::Patchbay, apply)
+    }
+
+    pub(crate) fn change_as<T>(&self, origin: Origin, apply: impl Fn(&mut Document) -> Result<T>) -> Result<T> {
         let path = self.0.config_path();
         let _lock = file::lock(&self.0.lock_path("config"))?;
         for _ in 0..ATTEMPTS {
-            let (old, mut document) = self.settled()?;
+            let (old, document) = self.settled()?;
+            // If this fails, so does keeping the new version, which says why.
+            let _ = History(self.0).keep(old.as_deref(), Origin::Outside);
+            let mut document = document?;
             let outcome = apply(&mut document)?;
             let new = document.to_bytes();
             if new.len() as u64 > file::MAX_BYTES {
@@ -156,21 +163,36 @@ impl ConfigFile<'_> {
                 return Ok(outcome);
             }
             if self.bytes()? == old {
-                file::replace(&path, &new).map_err(file::cannot("write", &path))?;
+                self.write(&new, origin)?;
                 return Ok(outcome);
             }
         }
         Err(file::cannot("write", &path)("another program keeps changing it; try again"))
     }
 
+    /// Replaces the file, and keeps the new version. The caller holds the lock.
+    pub(crate) fn write(&self, bytes: &[u8], origin: Origin) -> Result<()> {
+        let (path, history) = (self.0.config_path(), History(self.0));
+        history.announce(bytes);
+        file::replace(&path, bytes).map_err(file::cannot("write", &path))?;
+        if let Err(error) = history.keep(Some(bytes), origin) {
+            tracing::warn!("The change is saved, but is not in the history. {error}");
+        }
+        Ok(())
+    }
+
+    pub(crate) fn settled_bytes(&self) -> Result<Option<Vec<u8>>> {
+        Ok(self.settled()?.0)
+    }
+
     /// The file, after giving a writer a moment to finish if it is empty or does not parse.
-    fn settled(&self) -> Result<(Option<Vec<u8>>, Document)> {
+    fn settled(&self) -> Result<(Option<Vec<u8>>, Result<Document>)> {
         let mut attempts = 1;
         loop {
             let bytes = self.bytes()?;
             let document = self.document(bytes.as_deref().unwrap_or_default());
             if attempts == ATTEMPTS || (document.is_ok() && bytes.as_ref().is_none_or(|bytes| !bytes.is_empty())) {
-                return Ok((bytes, document?));
+                return Ok((bytes, document));
             }
             attempts += 1;
             std::thread::sleep(PAUSE);

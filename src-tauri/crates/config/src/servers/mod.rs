@@ -18,8 +18,9 @@ pub use launch::{Launch, Process, Remote};
 pub use paste::read_pasted;
 use patchbay_api::{Error, Result, state::Warning, text::one_line};
 
-pub(crate) use document::parse_json;
-use document::{Document, property};
+use document::property;
+pub(crate) use document::{Document, SERVERS_KEY, parse_json};
+pub(crate) use write::make_equal;
 
 /// Allows one slip in a name of three letters, and two in one of five.
 const LEAST_LIKENESS: f64 = 0.6;
@@ -32,7 +33,7 @@ pub struct Config {
 }
 
 impl Config {
-    fn read(document: &Document) -> Self {
+    pub(crate) fn read(document: &Document) -> Self {
         let entries = document.servers().into_iter().map(|(name, server)| (name.clone(), Entry::read(name, &server)));
         Self { entries: entries.collect(), timing: Timing::read(document), warnings: jan::warnings(document) }
     }

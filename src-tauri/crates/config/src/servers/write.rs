@@ -1,11 +1,14 @@
 //! Writing an entry in the form that Jan reads, touching only the values that differ.
 
-use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp};
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp};
 use patchbay_api::servers::{Draft, Transport};
 use serde_json::Value;
 
 use super::{
-    document::{named_properties, property, rename},
+    document::{copy, named_properties, property, rename},
     entry::URL_KEYS,
 };
 
@@ -14,7 +17,7 @@ pub fn write_entry(entry: &CstObject, draft: &Draft, active: bool) {
     let is_local = draft.transport == Transport::Stdio;
     // Jan needs `command` and `args` of remote servers too.
     set(&slot(entry, "command"), draft.command.as_str());
-    set_list(entry, "args", &draft.args);
+    set_items(&slot(entry, "args").array_value_or_set(), &draft.args);
     set_pairs(entry, "env", &draft.env);
     if !is_local || property(entry, "type").is_some() || property(entry, "transport").is_some() {
         set(&slot(entry, "type"), draft.transport.as_str());
@@ -48,9 +51,31 @@ pub fn slot(object: &CstObject, key: &str) -> CstObjectProp {
     found
 }
 
+/// Gives `target` the value of `model`, which is in another file. What is equal already keeps its bytes.
+pub fn make_equal(target: &CstObjectProp, model: &CstObjectProp) {
+    let wanted = model.to_serde_value();
+    if target.to_serde_value() == wanted {
+        return;
+    }
+    let texts = wanted.and_then(|wanted| serde_json::from_value::<Vec<String>>(wanted).ok());
+    let array = target.value().and_then(|value| value.as_array());
+    if let (Some(object), Some(model)) = (target.object_value(), model.object_value()) {
+        let mut old = BTreeMap::from_iter(named_properties(&object));
+        let members = IndexMap::<_, _>::from_iter(named_properties(&model));
+        for (name, member) in &members {
+            make_equal(&old.remove(name).unwrap_or_else(|| object.append(name, CstInputValue::Null)), member);
+        }
+        let extras = named_properties(&object).into_iter().filter(|(name, _)| !members.contains_key(name));
+        extras.for_each(|(_, extra)| extra.remove());
+    } else if let (Some(array), Some(texts)) = (array, texts) {
+        set_items(&array, &texts);
+    } else {
+        target.set_value(copy(model.value()));
+    }
+}
+
 /// Keeps the items that both lists start and end with, and so the comments beside them.
-fn set_list(entry: &CstObject, key: &str, items: &[String]) {
-    let array = slot(entry, key).array_value_or_set();
+fn set_items(array: &CstArray, items: &[String]) {
     let old = array.elements();
     let same = |(old, new): &(&CstNode, &String)| old.to_serde_value().is_some_and(|old| old == **new);
     let start = old.iter().zip(items).take_while(same).count();

@@ -4,6 +4,7 @@ mod connections;
 mod entries;
 mod explore;
 mod gateway;
+mod history;
 mod memory;
 mod settings;
 mod sign_in;
