@@ -5,6 +5,7 @@ import { usePreference } from "../../api/preferences";
 import type { View } from "../../app/views";
 import { Segmented } from "../../components/Field";
 import { LabelledRow, SettingRow } from "../../components/SettingRow";
+import { StartAtLogin } from "./StartAtLogin";
 
 const THEMES: Record<string, string> = { system: "System", light: "Light", dark: "Dark" };
 
@@ -23,6 +24,7 @@ function SettingsView() {
         <LabelledRow label="Theme" help="System follows your desktop’s light or dark appearance.">
           <Segmented label="Theme" value={theme} options={THEMES} onChange={setTheme} />
         </LabelledRow>
+        <StartAtLogin />
       </section>
       {groups.map((group) => (
         <section key={group}>
