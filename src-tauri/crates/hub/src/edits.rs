@@ -12,6 +12,8 @@ use patchbay_api::{
 use patchbay_config::{ConfigFile, DataFolder, Entry, Removed, ServerOptions, Settings, settings::Change};
 use patchbay_mcp::{keychain::Keychain, oauth::SignIns};
 
+use crate::renames;
+
 pub struct Edits {
     pub(crate) folder: DataFolder,
     pub(crate) sign_ins: SignIns,
@@ -52,8 +54,9 @@ impl Edits {
                 (options.client_id, options.client_secret) = Default::default();
             }
             settings.servers.insert(new_name.clone(), options);
-            let left_out = settings.memory_excluded.iter_mut().filter(|source| source.eq_ignore_ascii_case(name));
-            left_out.for_each(|source| source.clone_from(new_name));
+            if new_name != name {
+                renames::hand_on_exclusion(settings, name, std::slice::from_ref(new_name));
+            }
             Ok(())
         }));
         Ok(())
@@ -116,7 +119,13 @@ impl Edits {
         if let Some(place) = change.token_store() {
             self.sign_ins.move_all(place, &self.config().load()?, keychain).await?;
         }
-        change.save(&self.folder)
+        // No hub may be running: a renamed server must have its options before one of them changes,
+        // and the launch of one that gains its first must be noted.
+        let follow_renames = || self.config().load().map(|config| follow_up(renames::follow(&self.folder, &config)));
+        let _ = follow_renames();
+        change.save(&self.folder)?;
+        let _ = follow_renames();
+        Ok(())
     }
 
     /// Deletes from the keychain the tokens that an edit has cleared.

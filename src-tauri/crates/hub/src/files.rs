@@ -27,7 +27,11 @@ impl Files {
     pub fn read_again(mut self, folder: &DataFolder, sign_ins: &SignIns) -> Self {
         self.config_error = self.read_config(folder, sign_ins).err().map(|error| error.message);
         self.history = History(folder).catch_up();
-        let settings = Settings::load(folder).map(|settings| self.settings = Arc::new(settings));
+        let settings = match self.config_error {
+            None => crate::renames::follow(folder, &self.config),
+            Some(_) => Settings::load(folder),
+        };
+        let settings = settings.map(|settings| self.settings = Arc::new(settings));
         let tokens = sign_ins.held(&self.config).map(|tokens| self.tokens = tokens);
         self.problems = [settings, tokens].into_iter().filter_map(|outcome| Some(outcome.err()?.message)).collect();
         self

@@ -11,6 +11,7 @@ mod gateway;
 mod hub;
 mod life;
 mod memory;
+mod renames;
 mod requests;
 mod restoring;
 mod servers;

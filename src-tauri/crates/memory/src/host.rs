@@ -36,10 +36,8 @@ pub struct Server {
 }
 
 impl Server {
-    /// Notes go to `local` unless the user says otherwise, so no server may stand in its place.
     pub(crate) fn source_name(&self) -> String {
-        let suffix = if self.name.eq_ignore_ascii_case(patchbay_api::memory::LOCAL) { " (server)" } else { "" };
-        format!("{}{suffix}", self.name)
+        source_name(&self.name)
     }
 
     pub(crate) fn tool(&self, name: &str) -> Option<&Value> {
@@ -54,6 +52,13 @@ impl Server {
     pub(crate) fn argument(&self, tool: &str, name: &str) -> Option<&Value> {
         self.tool(tool)?["inputSchema"]["properties"].get(name)
     }
+}
+
+/// A server's name as a source. Notes go to `local` unless the user says otherwise, so no server may
+/// stand in its place.
+pub fn source_name(server: &str) -> String {
+    let suffix = if server.eq_ignore_ascii_case(patchbay_api::memory::LOCAL) { " (server)" } else { "" };
+    format!("{server}{suffix}")
 }
 
 pub(crate) fn offers(tools: &[Value], names: &[&str]) -> bool {

@@ -14,7 +14,7 @@ mod sources;
 mod text;
 mod version;
 
-pub use host::{Host, Server};
+pub use host::{Host, Server, source_name};
 pub use local::{is_markdown, search_stores};
 pub use search::Mode;
 pub use services::{is_memory_server, mark_refusal, note_template};
