@@ -40,7 +40,17 @@ test("a secret is read from the keychain into env, headers and url, whoever star
   assert.deepEqual([server.calls()[0].headers["x-key"], server.calls()[0].query.key], ["kept-value", "kept-value"]);
   assert.doesNotMatch(home.read(home.configPath), /kept-value/);
 
+  await home.ok(["secret", "set", "spare"], { input: "other-value" });
+  assert.deepEqual(await home.json(["secret", "list"]), [
+    { name: "key", stored: true, used_by: ["local", "remote"] },
+    { name: "spare", stored: true, used_by: [] },
+  ]);
+  assert.match(await home.fails(["secret", "list"], noKeychain(home)), /No system keychain is available/);
+  assert.match(await home.fails(["secret", "set", "key"], { input: "••••••" }), /type this value in full/);
+
+  await home.ok(["secret", "remove", "spare"]);
   await home.ok(["secret", "remove", "key"]);
+  assert.match(await home.ok(["secret", "list"]), /\nkey +missing +local, remote\n$/);
   assert.equal(await countItems(), 0);
   assert.equal((await home.settled()).remote.state, "failed");
 });

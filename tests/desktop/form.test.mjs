@@ -83,11 +83,24 @@ test("one click moves a key to the keychain, and the server still gets it", asyn
   const window = await desktop.openWindow();
   await window.click("Edit configuration");
   await window.until("[role=dialog]", "Jan cannot read it");
+  // Every request to the hub is made into JSON by the page.
+  await window.evaluate(() => {
+    const { stringify } = JSON;
+    window.sent = "";
+    JSON.stringify = (...args) => {
+      const text = stringify(...args);
+      if (text?.includes('"method"')) window.sent += text;
+      return text;
+    };
+  });
   await window.click("Move API_KEY to the keychain");
   await window.until(".value", /^\$\{secret:keyed\.API_KEY\.\w+\}$/);
   await window.click("Save");
   await window.untilGone("[role=dialog]");
 
+  const sent = await window.evaluate(() => window.sent);
+  assert.match(sent, /SetSecretFromEntry/);
+  assert.doesNotMatch(sent, new RegExp(`${secret}|"show_secrets":true`));
   assert.doesNotMatch(desktop.read(desktop.configPath), new RegExp(secret));
   assert.equal(JSON.parse(await desktop.call("keyed", "get-env")).API_KEY, secret);
 });

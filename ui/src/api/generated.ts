@@ -43,10 +43,78 @@ export type AnswerQuestion = { id: number, result: JsonValue | null, };
 export type Aside = { "notification": JsonValue } | { "question": { id: number, request: JsonValue, } };
 
 /**
+ * A call of a tool, or the reading of a prompt or a resource.
+ */
+export type Call = { 
+/**
+ * Counts up from 1 in each hub, as calls begin.
+ */
+id: number, 
+/**
+ * When it began, in milliseconds since the Unix epoch.
+ */
+at: number, 
+/**
+ * An agent's MCP client name, or words such as "the window".
+ */
+client: string, 
+/**
+ * The client's folder, with `~` for the home folder.
+ */
+project: string, 
+/**
+ * Patchbay made it on the client's behalf, to search or change a memory.
+ */
+for_memory: boolean, 
+/**
+ * None for the gateway's own tools, and for a name that no server has.
+ */
+server: string | null, kind: CallKind, 
+/**
+ * The tool's or prompt's name, or the resource's URI.
+ */
+name: string, outcome: CallOutcome, 
+/**
+ * Set once it has ended. It includes any wait for the server to connect.
+ */
+duration_ms: number | null, 
+/**
+ * Why it failed or was refused, in Patchbay's words. What a server answered is a detail.
+ */
+reason: string | null, };
+
+/**
+ * Both are cut short, and their secrets are masked.
+ */
+export type CallDetails = { arguments: JsonValue, 
+/**
+ * The MCP result or JSON-RPC error, or null if none has come.
+ */
+result: JsonValue, };
+
+export type CallKind = "tool" | "prompt" | "resource";
+
+export type CallOutcome = "running" | "ok" | "tool_error" | "failed" | "refused" | "cancelled" | "unknown";
+
+/**
  * Runs a tool at most once, and replies with the MCP result. If the server asks for input it
  * gets `answers` and its own defaults; without `answers` it is declined.
  */
 export type CallTool = { name: string, tool: string, arguments: { [key in string]: JsonValue }, answers: { [key in string]: JsonValue } | null, };
+
+export type Calls = { 
+/**
+ * Every call that is under way.
+ */
+running: Array<Call>, 
+/**
+ * Those that have ended since the last update, in that order.
+ */
+ended: Array<Call>, 
+/**
+ * How many ended calls the hub keeps. A watcher should forget as it does.
+ */
+kept: number, };
 
 export type Completable = { "prompt": string } | { "template": string };
 
@@ -119,7 +187,7 @@ has_fields: boolean, };
 /**
  * A code exists only where a caller branches on it.
  */
-export type ErrorCode = "invalid" | "conflict" | "needs_sign_in" | "hub_gone" | "hub_older" | "failed";
+export type ErrorCode = "invalid" | "conflict" | "needs_sign_in" | "hub_gone" | "hub_older" | "outcome_unknown" | "failed";
 
 export type Fact = { label: string, 
 /**
@@ -157,6 +225,11 @@ export type FinishSignIn = { name: string, address: string, };
  * The `patchbay call` line that does the same as `RunTool`, for a POSIX shell.
  */
 export type GetCallCommand = { name: string, tool: string, arguments: string, };
+
+/**
+ * Nothing unless details were on during the call, and are still kept.
+ */
+export type GetCallDetails = { id: number, };
 
 /**
  * A server's entry for the edit form. Unless `show_secrets` is set its secrets are masked, and
@@ -256,6 +329,12 @@ export type LogLine = {
 number: number, at: number, origin: LogOrigin, text: string, };
 
 export type LogOrigin = "patchbay" | "stderr" | "stdout";
+
+export type MemoryUse = { 
+/**
+ * Resident memory, summed over the processes of all its instances.
+ */
+bytes: number, processes: number, };
 
 export type News = { 
 /**
@@ -442,6 +521,12 @@ export type SetRoots = { roots: Array<JsonValue>, };
 export type SetSecret = { name: string, value: string, };
 
 /**
+ * As `SetSecret`, with the value that a server's entry has for one of its variables or headers.
+ * The entry stays as it is.
+ */
+export type SetSecretFromEntry = { name: string, server: string, is_header: boolean, key: string, };
+
+/**
  * Changes a setting or a server's option. An empty value brings back the default.
  */
 export type SetSetting = { key: string, value: string, };
@@ -562,6 +647,23 @@ export type TrashNote = { source: string, id: string, };
 export type UndoRemove = { name: string, };
 
 /**
+ * Counts only the calls that the hub still keeps.
+ */
+export type Usage = { calls: number, 
+/**
+ * Tool errors, failures and unknown outcomes.
+ */
+errors: number, 
+/**
+ * Both are of the calls that a tool answered, well or badly.
+ */
+median_ms: number | null, slowest_ms: number | null, 
+/**
+ * The last few, newest first.
+ */
+recent: Array<Call>, };
+
+/**
  * Servers that another program took out of the file, and that the user may want back.
  */
 export type Vanished = { names: Array<string>, 
@@ -624,6 +726,11 @@ server: string | null, message: string,
 repairable: boolean, };
 
 /**
+ * All the calls that are kept, then what has changed, a few times a second at most.
+ */
+export type WatchActivity = Record<symbol, never>;
+
+/**
  * What an agent's user should be told, and which lists have changed.
  */
 export type WatchGateway = { server: string | null, };
@@ -632,6 +739,11 @@ export type WatchGateway = { server: string | null, };
  * The log so far, then each batch of new lines.
  */
 export type WatchLog = { name: string, };
+
+/**
+ * What a server's processes hold, if it has any. They are measured only while this is open.
+ */
+export type WatchMemoryUse = { name: string, };
 
 /**
  * An update once the subscription stands, then the parameters of each notification.
@@ -649,7 +761,16 @@ export type WatchSearch = { search: Search, typing: boolean, };
  */
 export type WatchState = Record<symbol, never>;
 
+/**
+ * A summary of one server's calls, now and whenever it changes.
+ */
+export type WatchUsage = { name: string, };
+
 export type Requests = {
+  WatchActivity: { params: WatchActivity; update: Calls; reply: null };
+  GetCallDetails: { params: GetCallDetails; update: null; reply: CallDetails | null };
+  WatchUsage: { params: WatchUsage; update: Usage; reply: null };
+  WatchMemoryUse: { params: WatchMemoryUse; update: MemoryUse | null; reply: null };
   SummarizeTools: { params: SummarizeTools; update: null; reply: Array<ToolSummary> };
   GetTool: { params: GetTool; update: null; reply: JsonValue };
   RunTool: { params: RunTool; update: Aside; reply: string };
@@ -703,5 +824,6 @@ export type Requests = {
   SignOut: { params: SignOut; update: null; reply: null };
   SetSetting: { params: SetSetting; update: null; reply: null };
   SetSecret: { params: SetSecret; update: null; reply: string };
+  SetSecretFromEntry: { params: SetSecretFromEntry; update: null; reply: string };
   RemoveSecret: { params: RemoveSecret; update: null; reply: null };
 };

@@ -1,30 +1,19 @@
 import { PlugZap } from "lucide-react";
 import { useEffect, useLayoutEffect, useState } from "react";
-import { flushSync } from "react-dom";
 import type { State } from "../api/generated";
 import { HubState, useWatch } from "../api/hooks";
-import { setPreference, usePreference } from "../api/preferences";
+import { usePreference } from "../api/preferences";
 import { onShowView, quit } from "../api/shell";
 import { Empty, Loading } from "../components/Empty";
-import { focusList } from "../components/List";
 import { Banner } from "../components/Notice";
 import { Toasts } from "../components/Toasts";
 import { useActions } from "./actions";
+import { focusView, showView } from "./errands";
 import { KeySheet } from "./KeySheet";
 import { Navigation } from "./Navigation";
 import { OlderHub } from "./OlderHub";
+import { Palette } from "./Palette";
 import { views } from "./views";
-
-function focusView(): void {
-  const first = document.querySelector<HTMLElement>("[data-first-focus]");
-  if (first) first.focus();
-  else focusList();
-}
-
-function showView(id: string): void {
-  flushSync(() => setPreference("view", id));
-  focusView();
-}
 
 export function App() {
   const [state, setState] = useState<State>();
@@ -32,6 +21,7 @@ export function App() {
   const [viewId] = usePreference("view");
   const [theme] = usePreference("theme", "system");
   const [showsKeys, setShowsKeys] = useState(false);
+  const [showsPalette, setShowsPalette] = useState(false);
   const view = views.find(({ id }) => id === viewId) ?? views[0];
   const hasState = state !== undefined && hubError?.code !== "hub_older";
 
@@ -45,12 +35,13 @@ export function App() {
   useActions({
     ...Object.fromEntries(views.map(({ action, id }) => [action, () => showView(id)])),
     showKeys: () => setShowsKeys(true),
+    showPalette: () => setShowsPalette(true),
     quit,
   });
 
   return (
     <HubState value={state}>
-      <Navigation current={view} state={state} onShow={showView} onShowKeys={() => setShowsKeys(true)} />
+      <Navigation current={view} state={state} onShow={showView} />
       <main aria-label={view.label} data-stale={hubError && hasState}>
         {hubError && hasState && (
           <Banner tone="warning" title="Reconnecting to Patchbay’s hub">
@@ -68,6 +59,7 @@ export function App() {
         )}
       </main>
       {showsKeys && <KeySheet onClose={() => setShowsKeys(false)} />}
+      {showsPalette && <Palette servers={state?.servers ?? []} onClose={() => setShowsPalette(false)} />}
       <Toasts />
     </HubState>
   );

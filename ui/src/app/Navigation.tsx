@@ -1,12 +1,18 @@
-import { Keyboard } from "lucide-react";
+import { Command, Keyboard } from "lucide-react";
 import logo from "../../../icons/icon.svg?no-inline";
 import type { State } from "../api/generated";
 import { withKey } from "../components/Keys";
+import { runAction } from "./actions";
 import { type View, views } from "./views";
 
-type Props = { current: View; state: State | undefined; onShow: (id: string) => void; onShowKeys: () => void };
+const HELPS = [
+  { label: "Commands", icon: Command, action: "showPalette" },
+  { label: "Shortcuts", icon: Keyboard, action: "showKeys" },
+] as const;
 
-export function Navigation({ current, state, onShow, onShowKeys }: Props) {
+type Props = { current: View; state: State | undefined; onShow: (id: string) => void };
+
+export function Navigation({ current, state, onShow }: Props) {
   const items = views.map((view) => {
     const attention = (state && view.attention?.(state)) || 0;
     return (
@@ -32,10 +38,18 @@ export function Navigation({ current, state, onShow, onShowKeys }: Props) {
       </div>
       {items.slice(0, -1)}
       <div className="grow" />
-      <button type="button" title={withKey("Shortcuts", "showKeys")} aria-label="Shortcuts" onClick={onShowKeys}>
-        <Keyboard />
-        <span className="label">Shortcuts</span>
-      </button>
+      {HELPS.map(({ label, icon: Icon, action }) => (
+        <button
+          key={action}
+          type="button"
+          title={withKey(label, action)}
+          aria-label={label}
+          onClick={() => runAction(action)}
+        >
+          <Icon />
+          <span className="label">{label}</span>
+        </button>
+      ))}
       {items.at(-1)}
     </nav>
   );

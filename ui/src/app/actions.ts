@@ -1,6 +1,6 @@
-// The one table of actions. It drives the keyboard, the hints under a list and the `?` sheet.
+// The one table of actions. It drives the keyboard, the hints under a list, the `?` sheet and the palette.
 
-import { useEffect, useEffectEvent } from "react";
+import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 
 export type Action = {
   group: string;
@@ -9,12 +9,16 @@ export type Action = {
   keys: readonly string[];
   /** Keys such as Space and the arrows work other controls too, so they count only in a list and its search field. */
   inList?: true;
+  /** For an action that needs no selection: the view that the palette shows first, to run it from any other. */
+  view?: string;
 };
 
 export const actions = {
   showServers: { group: "Window", label: "Servers", keys: ["Mod+1"] },
   showMemory: { group: "Window", label: "Memory", keys: ["Mod+2"] },
+  showActivity: { group: "Window", label: "Activity", keys: ["Mod+3"] },
   showSettings: { group: "Window", label: "Settings", keys: ["Mod+,"] },
+  showPalette: { group: "Window", label: "Command palette", keys: ["Mod+k"] },
   showKeys: { group: "Window", label: "Keyboard shortcuts", keys: ["?"] },
   undo: { group: "Window", label: "Undo a removal", keys: ["u", "Mod+z"] },
   quit: { group: "Window", label: "Quit", keys: ["Mod+q"] },
@@ -28,7 +32,7 @@ export const actions = {
   back: { group: "Lists", label: "Back to the list", keys: ["Escape"] },
 
   toggleServer: { group: "Servers", label: "Switch on or off", keys: ["Space"], inList: true },
-  addServer: { group: "Servers", label: "Add", keys: ["a"] },
+  addServer: { group: "Servers", label: "Add a server", keys: ["a"], view: "servers" },
   editServer: { group: "Servers", label: "Edit", keys: ["e"] },
   removeServer: { group: "Servers", label: "Remove", keys: ["d"] },
   reconnectServer: { group: "Servers", label: "Reconnect", keys: ["r"] },
@@ -36,12 +40,14 @@ export const actions = {
   showOverview: { group: "Servers", label: "Show the overview", keys: ["o"] },
   showTools: { group: "Servers", label: "Show the tools", keys: ["t"] },
   showLog: { group: "Servers", label: "Show the log", keys: ["l"] },
-  showHistory: { group: "Servers", label: "History of the configuration", keys: ["h"] },
+  showHistory: { group: "Servers", label: "History of the configuration", keys: ["h"], view: "servers" },
 
-  newNote: { group: "Memory", label: "New note", keys: ["Mod+n", "n"] },
+  newNote: { group: "Memory", label: "New note", keys: ["Mod+n", "n"], view: "memory" },
   editNote: { group: "Memory", label: "Edit", keys: ["e", "Mod+e"] },
   trashNote: { group: "Memory", label: "Move to trash", keys: ["d"] },
   previousNote: { group: "Memory", label: "Back from a link", keys: ["b"] },
+
+  pauseActivity: { group: "Activity", label: "Pause or resume", keys: ["p"] },
 } as const satisfies Record<string, Action>;
 
 export type ActionId = keyof typeof actions;
@@ -68,8 +74,29 @@ function applies(action: Action, event: KeyboardEvent): boolean {
   return !action.inList || key.length === 1 || target.matches("body, [data-row], [data-search]");
 }
 
+type Handlers = Partial<Record<ActionId, (() => void) | undefined>>;
+
+const mounted = new Set<RefObject<Handlers>>();
+/** An action whose view is still loading. */
+let awaited: ActionId | undefined;
+
+const handlerOf = (id: ActionId) => [...mounted].map(({ current }) => current[id]).find(Boolean);
+
+export const isAvailable = (id: ActionId) => handlerOf(id) !== undefined;
+
+/** Runs an action as its key would. One that names its view waits for that view to load. */
+export function runAction(id: ActionId): void {
+  const handler = handlerOf(id);
+  awaited = !handler && "view" in actions[id] ? id : undefined;
+  handler?.();
+}
+
 /** Gives actions their effect while the caller is mounted. */
-export function useActions(handlers: Partial<Record<ActionId, (() => void) | undefined>>): void {
+export function useActions(handlers: Handlers): void {
+  const latest = useRef(handlers);
+  useLayoutEffect(() => {
+    latest.current = handlers;
+  });
   const onKey = useEffectEvent((event: KeyboardEvent) => {
     for (const id of Object.keys(handlers) as ActionId[]) {
       const handler = handlers[id];
@@ -79,7 +106,12 @@ export function useActions(handlers: Partial<Record<ActionId, (() => void) | und
     }
   });
   useEffect(() => {
+    mounted.add(latest);
+    if (awaited) runAction(awaited);
     window.addEventListener("keydown", onKey);
-    return () => window.removeEventListener("keydown", onKey);
+    return () => {
+      mounted.delete(latest);
+      window.removeEventListener("keydown", onKey);
+    };
   }, []);
 }

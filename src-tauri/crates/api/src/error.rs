@@ -27,6 +27,8 @@ pub enum ErrorCode {
     HubGone,
     /// A hub from before an upgrade still serves others.
     HubOlder,
+    /// A call was sent to a server and no answer came, so it may have run.
+    OutcomeUnknown,
     /// Also stands for the codes of a newer hub.
     #[serde(other)]
     Failed,

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-use crate::request::requests;
+use crate::{Result, request::requests, text::one_line};
 
 requests! {
     /// The instructions of the servers that have connected before, without waiting for any.
@@ -53,6 +53,19 @@ pub enum Outcome {
     Result(Value),
     /// A JSON-RPC error object.
     Error(Value),
+}
+
+impl Outcome {
+    /// For a caller that speaks no JSON-RPC itself.
+    pub fn into_result(self) -> Result<Value> {
+        match self {
+            Self::Result(result) => Ok(result),
+            Self::Error(error) => {
+                let message = one_line(error["message"].as_str().unwrap_or_default(), 2_000);
+                Err(crate::Error::failed(format!("The server refused the call: {message}")))
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]

@@ -3,6 +3,7 @@
 //! Requests are grouped by area. Each area has one [`requests!`] list, which yields its request
 //! types, its router and its part of the window's TypeScript.
 
+pub mod activity;
 mod client;
 pub mod diff;
 mod error;

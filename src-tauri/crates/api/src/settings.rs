@@ -10,6 +10,9 @@ requests! {
     SetSetting { key: String, value: String } -> ();
     /// Keeps a value in the system keychain, and replies with the placeholder that reads it.
     SetSecret { name: String, value: String } -> String;
+    /// As `SetSecret`, with the value that a server's entry has for one of its variables or headers.
+    /// The entry stays as it is.
+    SetSecretFromEntry { name: String, server: String, is_header: bool, key: String } -> String;
     RemoveSecret { name: String } -> ();
 }
 

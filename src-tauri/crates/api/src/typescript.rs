@@ -51,6 +51,7 @@ fn the_windows_types_are_current() {
     let mut typescript =
         TypeScript { config, visited: HashSet::new(), declarations: BTreeMap::new(), requests: String::new() };
     typescript.visit::<crate::Error>();
+    crate::activity::describe(&mut typescript);
     crate::explore::describe(&mut typescript);
     crate::gateway::describe(&mut typescript);
     crate::history::describe(&mut typescript);

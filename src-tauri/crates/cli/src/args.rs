@@ -153,6 +153,17 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
+    /// List the recent calls of all clients, oldest first
+    #[command(after_help = r#"Example:
+  patchbay activity --json | jq '.[] | select(.outcome != "ok")'"#)]
+    Activity {
+        /// Only the calls to this server
+        #[arg(long, value_name = "NAME")]
+        server: Option<String>,
+        /// Print JSON, with the arguments and results if the setting activity_details is on
+        #[arg(long)]
+        json: bool,
+    },
     /// Connect to a server anew, and wait for the outcome
     Reconnect { name: String },
 
@@ -265,6 +276,12 @@ pub struct Fields {
 pub enum SecretCommand {
     /// Store the value that is read from stdin
     Set { name: String },
+    /// List the secrets' names, and the servers that read each
+    List {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Delete a secret
     Remove { name: String },
 }

@@ -36,6 +36,14 @@ static POSSIBLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r#"{SECRET_WORD}[[:word:]-]*"?(?:=|: *)"?(?:(?i-u:bearer|basic) )?([^"&;]+)"#),
     ])
 });
+/// For arguments and results, which are prose as often as not: only a value right after its name.
+static NAMED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    compile(&[
+        &format!(r#"{SECRET_WORD}"? *[=:] *"((?:[^"\\]|\\.)+)"#),
+        &format!(r#"{SECRET_WORD}(?:=|: *)(?:(?i-u:bearer|basic) )?([^"&;,[:space:]]+)"#),
+    ])
+});
+static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{SECRET_WORD}$")));
 static SECRET_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^-[[:word:]-]*{SECRET_WORD}$")));
 static HARMLESS_NAME: LazyLock<Regex> =
     LazyLock::new(|| pattern("(?i-u)(^|[_-])(host|port|level|env|mode|debug|region|version|type|lang|path|dir)$"));
@@ -104,6 +112,11 @@ pub(crate) fn unmasked(mut edited: Draft, original: &Draft) -> Result<Draft> {
     }
 }
 
+/// Whether a field of this name, such as `apiKey`, is likely to hold a secret.
+pub fn names_a_secret(name: &str) -> bool {
+    SECRET_NAME.is_match(name)
+}
+
 /// Masks one server's secrets in what it, or a library, says.
 #[derive(Clone, Default)]
 pub struct Redactor {
@@ -142,9 +155,22 @@ impl Redactor {
         }
     }
 
+    pub fn learn_from(&mut self, other: &Self) {
+        self.secrets.extend_from_slice(&other.secrets);
+    }
+
     pub fn redact(&self, text: &str) -> String {
+        mask(text, self.find(text).collect())
+    }
+
+    /// For a call's arguments and results, which may hold secrets that no entry has.
+    pub fn redact_data(&self, text: &str) -> String {
+        mask(text, self.find(text).chain(matches(&NAMED, text)).collect())
+    }
+
+    fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
         let known = self.secrets.iter().flat_map(|secret| text.match_indices(secret));
-        mask(text, known.map(|(at, secret)| at..at + secret.len()).chain(matches(&UNMISTAKABLE, text)).collect())
+        known.map(|(at, secret)| at..at + secret.len()).chain(matches(&UNMISTAKABLE, text))
     }
 }
 

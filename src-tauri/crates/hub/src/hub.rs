@@ -19,13 +19,14 @@ use patchbay_memory::Memory;
 use tokio::sync::{OnceCell, watch};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{files::Files, servers::Server, session::Client};
+use crate::{activity::Activity, files::Files, servers::Server, session::Client};
 
 pub struct Hub {
     pub folder: DataFolder,
     pub sign_ins: Arc<SignIns>,
     pub guard: Arc<Guard>,
     pub memory: Memory,
+    pub activity: Activity,
     /// Never held across an `await`.
     pub model: Mutex<Model>,
     /// Every instance's task, until its processes have ended.
@@ -65,6 +66,7 @@ impl Hub {
             memory: Memory::new(&folder),
             folder,
             guard: Arc::new(guard),
+            activity: Activity::default(),
             model: Mutex::default(),
             instances: TaskTracker::new(),
             ending: CancellationToken::new(),

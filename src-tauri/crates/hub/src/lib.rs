@@ -3,6 +3,7 @@
 //! The files say what the user wants. [`hub::Hub::reload`] reads them, and the servers are brought
 //! in line; no request changes a server by any other road. Front ends get the result as one state.
 
+mod activity;
 mod call_line;
 pub mod doctor;
 mod edits;

@@ -8,7 +8,7 @@ use patchbay_api::{
     state::{ServerState, Warning},
 };
 use patchbay_config::{DataFolder, Launch, Settings};
-use patchbay_mcp::{Outlook, ToolCall};
+use patchbay_mcp::Outlook;
 use patchbay_memory::Host;
 use serde_json::{Map, Value};
 use tokio::sync::watch;
@@ -36,8 +36,7 @@ impl Host for Session {
     }
 
     async fn call(&self, server: &str, tool: &str, arguments: Map<String, Value>, limit: Duration) -> Result<Value> {
-        let connection = self.hub.connection(server, &self.client).await?;
-        connection.call_tool(ToolCall { tool: tool.to_owned(), arguments, answers: None, limit }).await
+        self.call_for_memory(server, tool, arguments, limit).await
     }
 }
 

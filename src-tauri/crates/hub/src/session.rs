@@ -11,7 +11,7 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, explore, gateway, history, memory, servers, settings,
+    Error, Request, Result, Updates, activity, explore, gateway, history, memory, servers, settings,
     socket::Stream,
     text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
@@ -23,7 +23,7 @@ use tokio::{
 };
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::{gateway::Memo, hub::Hub};
+use crate::{activity::Author, gateway::Memo, hub::Hub};
 
 const GREETING_LIMIT: Duration = Duration::from_secs(10);
 const MAX_OPEN_REQUESTS: usize = 1_024;
@@ -36,6 +36,7 @@ pub struct Client {
     pub env: BTreeMap<String, String>,
     pub provider: Option<String>,
     pub name: Option<String>,
+    pub author: Arc<Author>,
     /// Only an agent with MCP roots has this, and it holds `None` until they are told.
     pub roots: Option<watch::Sender<Option<Vec<Value>>>>,
     pub arrived: Instant,
@@ -71,6 +72,7 @@ pub async fn serve(hub: Arc<Hub>, stream: Stream) {
 
     let client = Arc::new(Client {
         id: LAST_ID.fetch_add(1, Ordering::Relaxed),
+        author: Arc::new(Author::new(name.as_deref(), &project)),
         project,
         env,
         provider,
@@ -120,6 +122,9 @@ impl Session {
     async fn route(&self, method: &str, params: Value, updates: Updates) -> Result<Value> {
         if settings::METHODS.contains(&method) {
             return settings::route(self, method, params, updates).await;
+        }
+        if activity::METHODS.contains(&method) {
+            return activity::route(self, method, params, updates).await;
         }
         if method != servers::StopHub::METHOD {
             self.hub.attach(&self.client);

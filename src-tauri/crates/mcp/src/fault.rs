@@ -13,6 +13,8 @@ pub struct Fault {
     /// A few words for a list row.
     pub brief: String,
     pub failure: Box<Failure>,
+    /// The request reached the server, or may have.
+    pub(crate) may_have_run: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +30,7 @@ impl Fault {
     /// A fault that an edit of the entry is most likely to mend.
     pub fn lasting(brief: impl Into<String>, reason: impl Into<String>, advice: impl Into<String>) -> Self {
         let failure = Failure { reason: reason.into(), advice: advice.into(), evidence: Vec::new(), fix: Action::Edit };
-        Self { outlook: Outlook::Lasting, brief: brief.into(), failure: Box::new(failure) }
+        Self { outlook: Outlook::Lasting, brief: brief.into(), failure: Box::new(failure), may_have_run: false }
     }
 
     pub(crate) fn passing(brief: impl Into<String>, reason: impl Into<String>, advice: impl Into<String>) -> Self {
@@ -43,6 +45,10 @@ impl Fault {
     pub fn fixed_by(mut self, action: Action) -> Self {
         self.failure.fix = action;
         self
+    }
+
+    pub(crate) fn after_sending(self) -> Self {
+        Self { may_have_run: true, ..self }
     }
 
     pub fn with_evidence(mut self, evidence: Vec<String>) -> Self {

@@ -4,15 +4,22 @@
 //! asked. The hub's own environment does not name the desktop session, and a keychain that waits
 //! at an unlock prompt can be given up on.
 
-use std::{collections::BTreeMap, io, process::Stdio, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    io,
+    process::Stdio,
+    time::Duration,
+};
 
 use patchbay_api::{Error, Result};
+use patchbay_config::secrets::MASK;
 use serde::{Deserialize, Serialize};
 use tokio::{io::AsyncWriteExt, process::Command};
 
 use crate::Environment;
 
 const SERVICE: &str = "patchbay";
+const SECRET_PREFIX: &str = "secret/";
 /// Time for the user to answer an unlock prompt.
 const LIMIT: Duration = Duration::from_secs(40);
 const MAX_SECRET_BYTES: usize = 64 << 10;
@@ -29,6 +36,8 @@ enum Operation {
     Get(String),
     Set(String, String),
     Delete(String),
+    /// The items that begin with this, without it, one a line.
+    List(String),
 }
 
 impl Keychain {
@@ -40,10 +49,19 @@ impl Keychain {
         self.get(&secret_item(name)?).await
     }
 
+    /// In order.
+    pub async fn secret_names(&self) -> Result<Vec<String>> {
+        let names = self.run(Operation::List(SECRET_PREFIX.into())).await?.unwrap_or_default();
+        Ok(names.lines().map(str::to_owned).collect())
+    }
+
     /// Returns the placeholder that reads the secret.
     pub async fn set_secret(&self, name: &str, value: &str) -> Result<String> {
         if value.is_empty() || value.len() > MAX_SECRET_BYTES {
             return Err(Error::invalid("A secret must hold something, and at most 64 KiB."));
+        }
+        if value.contains(MASK) {
+            return Err(Error::invalid("Show the secrets first, or type this value in full."));
         }
         self.set(&secret_item(name)?, value).await?;
         Ok(format!("${{secret:{name}}}"))
@@ -94,7 +112,7 @@ fn secret_item(name: &str) -> Result<String> {
             "A secret's name may hold up to 100 letters, digits, dots, hyphens and underscores.",
         ));
     }
-    Ok(format!("secret/{name}"))
+    Ok(format!("{SECRET_PREFIX}{name}"))
 }
 
 /// The body of `patchbay hub keychain`: one operation from stdin, its outcome to stdout.
@@ -107,6 +125,7 @@ pub fn run_helper() -> io::Result<()> {
 }
 
 trait Store {
+    fn items(&self) -> keyring::Result<BTreeSet<String>>;
     fn read(&self, item: &str) -> keyring::Result<Option<Vec<u8>>>;
     /// `None` deletes.
     fn write(&self, item: &str, value: Option<&[u8]>) -> keyring::Result<()>;
@@ -115,6 +134,14 @@ trait Store {
 struct System;
 
 impl Store for System {
+    fn items(&self) -> keyring::Result<BTreeSet<String>> {
+        // This opens the system's store. Windows' cannot be searched by service.
+        let _ = keyring::Entry::store_status();
+        let wanted = HashMap::from_iter((!cfg!(windows)).then_some(("service", SERVICE)));
+        let found = keyring_core::Entry::search(&wanted)?.into_iter().filter_map(|entry| entry.get_specifiers());
+        Ok(found.filter(|(service, _)| service == SERVICE).map(|(_, item)| item).collect())
+    }
+
     fn read(&self, item: &str) -> keyring::Result<Option<Vec<u8>>> {
         match keyring::Entry::new(SERVICE, item)?.get_secret() {
             Err(keyring::Error::NoEntry) => Ok(None),
@@ -130,7 +157,14 @@ impl Store for System {
 
 /// Keeps a value in parts named `item`, `item#1` and so on. Returns the value as it was.
 fn perform(store: &impl Store, part_bytes: usize, operation: Operation) -> keyring::Result<Option<String>> {
-    let (Operation::Get(item) | Operation::Set(item, _) | Operation::Delete(item)) = &operation;
+    let item = match &operation {
+        Operation::Get(item) | Operation::Set(item, _) | Operation::Delete(item) => item,
+        Operation::List(prefix) => {
+            let items = store.items()?;
+            let names = items.iter().filter_map(|item| item.strip_prefix(prefix)).filter(|name| !name.contains('#'));
+            return Ok(Some(Vec::from_iter(names).join("\n")));
+        }
+    };
     let part_name = |number: usize| if number == 0 { item.clone() } else { format!("{item}#{number}") };
     let mut old: Vec<Vec<u8>> = Vec::new();
     while old.last().is_none_or(|part| part.len() == part_bytes) {
@@ -155,6 +189,10 @@ mod tests {
     struct LikeWindows(RefCell<BTreeMap<String, Vec<u8>>>);
 
     impl Store for LikeWindows {
+        fn items(&self) -> keyring::Result<BTreeSet<String>> {
+            Ok(self.0.borrow().keys().cloned().collect())
+        }
+
         fn read(&self, item: &str) -> keyring::Result<Option<Vec<u8>>> {
             Ok(self.0.borrow().get(item).cloned())
         }
@@ -175,6 +213,7 @@ mod tests {
         for token in ["xé".repeat(2_000), "y".repeat(2_560), "short".into(), "z".repeat(4_096)] {
             perform(&store, 2_560, Operation::Set("t".into(), token.clone())).unwrap();
             assert_eq!(perform(&store, 2_560, Operation::Get("t".into())).unwrap(), Some(token));
+            assert_eq!(perform(&store, 2_560, Operation::List(String::new())).unwrap().as_deref(), Some("t"));
         }
         perform(&store, 2_560, Operation::Delete("t".into())).unwrap();
         assert!(store.0.borrow().is_empty());

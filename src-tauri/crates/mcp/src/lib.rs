@@ -17,12 +17,15 @@ mod raw;
 mod remote;
 pub mod serve;
 
-pub use connection::{Caller, Connection, List, ResourceUpdates, ToolCall};
+pub use connection::{Caller, Connection, List, ResourceUpdates, ToolCall, Unattended};
 pub use context::{Context, RateLimit};
 pub use environment::{Environment, read_login_shell};
 pub use fault::{Fault, Outlook};
 pub use handler::Roots;
-pub use local::tree::{Guard, Tree, run_guard};
+pub use local::{
+    memory_use,
+    tree::{Guard, Tree, run_guard},
+};
 pub use log::Log;
 pub use patchbay_api::time::now_ms;
 

@@ -48,6 +48,11 @@ impl Log {
         });
     }
 
+    /// Tells `redactor` this server's secrets.
+    pub fn share_secrets(&self, redactor: &mut Redactor) {
+        redactor.learn_from(&self.0.borrow().redactor);
+    }
+
     /// `text` without control codes or this server's secrets.
     pub fn clean(&self, text: &str) -> String {
         self.0.borrow().redactor.redact(&printable(text))

@@ -3,6 +3,7 @@ import { useState } from "react";
 import type { Source } from "../../api/generated";
 import { ask } from "../../api/shell";
 import { useActions } from "../../app/actions";
+import { useErrands } from "../../app/errands";
 import { KeyHints } from "../../components/Keys";
 import { List } from "../../components/List";
 import { MoreMenu } from "../../components/Menu";
@@ -45,6 +46,10 @@ export function MemoryView() {
   const showSources = () => setDialog({ kind: "sources" });
   const filter = (name: string, value: string) => search.submit(withFilter(search.query, name, value));
   useActions({ newNote: create });
+  useErrands("memory", ({ query }) => {
+    setOnly(undefined);
+    search.submit(query);
+  });
 
   /** Folders are watched, but a server must be asked again. */
   const isServer = (name: string) => sources.some((source) => source.name === name && source.kind === "server");

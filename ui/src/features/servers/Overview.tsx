@@ -4,12 +4,14 @@ import { useHubState } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/Notice";
 import { SettingRow } from "../../components/SettingRow";
+import { RecentCalls, UsageFigures, useUsage } from "../activity/ServerUsage";
 import { actionLooks } from "./actionLooks";
 
 type Props = { server: Server; run: (action: Action) => void };
 
 export function Overview({ server, run }: Props) {
   const warnings = useHubState().warnings.filter((warning) => warning.server === server.name && !warning.repairable);
+  const usage = useUsage(server.name);
   return (
     <div className="overview">
       {server.failure && <FailureCard server={server} failure={server.failure} run={run} />}
@@ -18,6 +20,7 @@ export function Overview({ server, run }: Props) {
           {message}
         </Notice>
       ))}
+      {(server.status.state === "ready" || Boolean(usage?.calls)) && <UsageFigures name={server.name} usage={usage} />}
       <dl className="facts">
         {server.facts.map(({ label, value, code }) => (
           <div key={`${label} ${value}`}>
@@ -26,6 +29,7 @@ export function Overview({ server, run }: Props) {
           </div>
         ))}
       </dl>
+      <RecentCalls name={server.name} usage={usage} />
       {[...new Set(server.options.map(({ group }) => group))].map((group) => (
         <details key={group} className="options">
           <summary>

@@ -8,8 +8,14 @@ import { StatusLine } from "./StatusLine";
 
 type Props = { server: Server; selected: boolean; onSelect: (name: string) => void };
 
-/** Memoised, so that moving through a long list redraws two rows and not all. */
-export const ServerRow = memo(({ server: { name, active, actions, status }, selected, onSelect }: Props) => {
+/** Each state from the hub brings new objects for all servers, so a row is compared by what it shows. */
+const looks = ({ server: { name, active, actions, status }, selected }: Props) =>
+  JSON.stringify([name, active, actions, status, selected]);
+
+/** Memoised, so that a move through a long list, or one server's news, redraws no other rows. */
+export const ServerRow = memo(PlainRow, (old, next) => old.onSelect === next.onSelect && looks(old) === looks(next));
+
+function PlainRow({ server: { name, active, actions, status }, selected, onSelect }: Props) {
   const control = (
     <Switch.Root
       className="switch"
@@ -33,4 +39,4 @@ export const ServerRow = memo(({ server: { name, active, actions, status }, sele
       <StatusLine status={status} />
     </Row>
   );
-});
+}

@@ -5,6 +5,7 @@ import { useHubState } from "../../api/hooks";
 import { usePreference } from "../../api/preferences";
 import { ask } from "../../api/shell";
 import { useActions } from "../../app/actions";
+import { useErrands } from "../../app/errands";
 import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { SearchField } from "../../components/Field";
@@ -95,6 +96,12 @@ export function ServersView() {
     showTools: allowed("view_tools"),
     showOverview: () => setTab("overview"),
     showLog: () => setTab("log"),
+  });
+
+  useErrands("servers", ({ name, action }) => {
+    const server = servers.find((server) => server.name === name);
+    reveal(name);
+    if (action && server?.actions.includes(action)) run(server, action);
   });
 
   const addButton = (label: string) => (

@@ -1,3 +1,4 @@
+mod activity;
 pub mod completions;
 mod connections;
 mod doctor;
@@ -71,6 +72,7 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
         Command::Prompts(args) => explore::prompts(context, args).await,
         Command::Resources(args) => explore::resources(context, args).await,
         Command::Logs { name, follow, json } => connections::logs(context, name, follow, json).await,
+        Command::Activity { server, json } => activity::activity(context, server, json).await,
         Command::Reconnect { name } => connections::reconnect(context, name).await,
         Command::Search(args) => memory::search(context, args).await,
         Command::Note(command) => memory::note(context, command).await,

@@ -28,6 +28,7 @@ use futures::{
     stream::{self, FuturesUnordered},
 };
 use jiff::ZonedDateTime;
+use patchbay_api::wire::Greeting;
 
 use self::{
     effect::{Effect, Event},
@@ -43,7 +44,7 @@ pub async fn run(context: &Context) -> Result<()> {
     if !terminal::is_usable() {
         return Ok(Args::command().print_help()?);
     }
-    let greeting = context.greeting()?;
+    let greeting = Greeting { name: Some("the console".into()), ..context.greeting()? };
     let mut signal = pin!(terminal::ending_signal()?);
     let (mut terminal, mut input) = (Terminal::take()?, EventStream::new());
     let link = hub::Link::default();

@@ -29,6 +29,7 @@ pub struct Settings {
     pub searxng_url: String,
     pub exa_url: String,
     pub private_hosts: Vec<String>,
+    pub activity_details: Switch,
     pub servers: BTreeMap<String, ServerOptions>,
     /// Keys of a later release, kept for it.
     #[serde(flatten)]
@@ -41,6 +42,13 @@ pub enum TokenStore {
     #[default]
     File,
     Keychain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Switch {
+    Off,
+    On,
 }
 
 /// Who shares one instance of a server.
@@ -86,6 +94,7 @@ impl Default for Settings {
             searxng_url: String::new(),
             exa_url: "https://mcp.exa.ai/mcp".into(),
             private_hosts: Vec::new(),
+            activity_details: Switch::Off,
             servers: BTreeMap::new(),
             unknown: Map::new(),
         }

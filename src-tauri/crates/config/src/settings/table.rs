@@ -91,6 +91,13 @@ pub const ROWS: &[Row] = &[
         help: "No query reaches these sources. One name a line.",
     },
     Row {
+        group: "Activity",
+        key: "activity_details",
+        label: "Keep arguments and results",
+        kind: Kind::Choice(&["off", "on"]),
+        help: "Shows them in Activity, cut short and with secrets masked. They stay in memory, and go when this is off.",
+    },
+    Row {
         group: "Web tools",
         key: "searxng_url",
         label: "SearXNG address",

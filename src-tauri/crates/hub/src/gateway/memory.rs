@@ -12,7 +12,10 @@ use patchbay_memory::{Host, Mode};
 use serde_json::{Map, Value, json};
 use tokio::sync::watch;
 
-use super::View;
+use super::{
+    View,
+    tools::{CALL, DENIED},
+};
 
 pub const NAMES: [&str; 2] = ["memory_search", "memory_get"];
 const HITS: usize = 10;
@@ -93,6 +96,7 @@ impl Host for View<'_> {
 
     async fn call(&self, server: &str, tool: &str, arguments: Map<String, Value>, limit: Duration) -> Result<Value> {
         if !self.policy.permits(&[server, tool, &super::names::exposed(server, tool)]) {
+            self.session.record(Some(server), CALL, &json!({ "name": tool, "arguments": arguments })).refuse(DENIED);
             return Err(Error::failed(format!("The project's policy denies the tool “{tool}”.")));
         }
         self.session.call(server, tool, arguments, limit).await

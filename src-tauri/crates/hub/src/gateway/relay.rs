@@ -21,10 +21,7 @@ use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
 use super::{Member, View, names};
-use crate::{
-    servers::Phase,
-    session::{Client, Session},
-};
+use crate::{servers::Phase, session::Client};
 
 /// A server that takes longer is listed as it last was.
 const LISTING_LIMIT: Duration = Duration::from_secs(5);
@@ -79,15 +76,6 @@ impl Caller for Relayed<'_> {
     }
 }
 
-impl Session {
-    /// Sends an MCP request to one server, whatever the policy says.
-    pub async fn send(&self, server: &str, method: &str, params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
-        let connection = self.hub.connection(server, &self.client).await?;
-        let limit = self.hub.model.lock().files.config.timing.call_limit;
-        connection.request(method, params, caller, limit).await
-    }
-}
-
 impl View<'_> {
     pub async fn relay(&self, method: &str, mut params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
         if let Some(list) = List::ALL.into_iter().find(|list| list.method() == method) {
@@ -109,6 +97,7 @@ impl View<'_> {
         self.wait_for_newcomers().await;
         let found = if key == "uri" { self.find_resource(&wanted).await } else { self.find_prompt(&wanted).await };
         let Some((server, own_name)) = found else {
+            self.session.record(self.only, method, &params).fail("No server that this project may use offers it.");
             return Ok(invalid_params(
                 format!("No server offers “{wanted}”."),
                 Some(Value::from_iter([(key, wanted)])),

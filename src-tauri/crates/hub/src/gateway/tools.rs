@@ -6,7 +6,10 @@ use patchbay_api::{Error, Result, gateway::Outcome};
 use serde_json::{Value, json};
 
 use super::{Member, Relayed, View, memory, relay::invalid_params};
-use crate::servers::Phase;
+use crate::servers::{Known, Phase, Server};
+
+pub(super) const CALL: &str = "tools/call";
+pub(super) const DENIED: &str = "The project's policy, in its agent.toml, denies the tool.";
 
 /// Tools that only an MCP App's own view may call are kept from models.
 pub fn is_for_models(tool: &Value) -> bool {
@@ -65,14 +68,17 @@ impl View<'_> {
     /// The server and the tool's own name.
     fn find_tool(&self, wanted: &str) -> Option<(Member, String)> {
         self.members().into_iter().find_map(|member| {
-            let known = member.known.as_ref()?;
-            let at = match self.only {
-                Some(_) => known.tools.iter().position(|tool| tool["name"] == wanted)?,
-                None => known.names(&member.name).position(wanted)?,
-            };
+            let at = self.position_in(member.known.as_ref()?, &member.name, wanted)?;
             let name = self.offered_tool(&member, at)?.1["name"].as_str()?.to_owned();
             Some((member, name))
         })
+    }
+
+    fn position_in(&self, known: &Known, server: &str, wanted: &str) -> Option<usize> {
+        match self.only {
+            Some(_) => known.tools.iter().position(|tool| tool["name"] == wanted),
+            None => known.names(server).position(wanted),
+        }
     }
 
     pub(super) async fn call_tool(&self, mut params: Value, caller: &Relayed<'_>) -> Outcome {
@@ -88,36 +94,72 @@ impl View<'_> {
                 self.call_member(&member, params, caller).await
             }
             None if self.memory_tools().any(|tool| tool["name"] == wanted) => {
-                self.call_memory_tool(&wanted, &params["arguments"]).await.map(|text| text_result(&text, false))
+                let recording = self.session.record(None, CALL, &params);
+                let text = self.call_memory_tool(&wanted, &params["arguments"]).await;
+                let outcome =
+                    Ok(text.map_or_else(|error| text_result(&error.message, true), |it| text_result(&it, false)));
+                recording.end(&outcome);
+                outcome
             }
-            None => self.why_missing(&wanted).map_or_else(
-                || {
-                    Ok(invalid_params(
-                        format!("Unknown tool: {wanted}. It may be switched off, or denied by the project's policy."),
-                        None,
-                    ))
-                },
-                Err,
-            ),
+            None => self.turn_away(&wanted, params),
         };
         // As a result rather than an error, so that the model reads it and can tell the user.
         outcome.unwrap_or_else(|error| text_result(&error.message, true))
     }
 
     async fn call_member(&self, member: &Member, params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
-        let mut outcome = self.session.send(&member.name, "tools/call", params, caller).await?;
-        if let (Outcome::Result(result), Some(known)) = (&mut outcome, &member.known) {
-            patchbay_memory::mark_refusal(&known.tools, result);
+        let mut outcome = self.session.send(&member.name, CALL, params, caller).await?;
+        if let Outcome::Result(result) = &mut outcome {
             self.remember_links(&member.name, result);
         }
         Ok(outcome)
     }
 
+    /// The agent is not told whether a tool exists that it may not use. The user is, in Activity.
+    fn turn_away(&self, wanted: &str, mut params: Value) -> Result<Outcome> {
+        if let Some((server, error)) = self.why_missing(wanted) {
+            params["name"] = wanted.strip_prefix(&format!("{server}__")).unwrap_or(wanted).into();
+            self.session.record(Some(&server), CALL, &params).fail(&error.message);
+            return Err(error);
+        }
+        if let Some((server, name, reason)) = self.withheld(wanted) {
+            params["name"] = name.into();
+            self.session.record(Some(&server), CALL, &params).refuse(reason);
+        } else if self.only.is_none() && memory::NAMES.contains(&wanted) {
+            self.session.record(None, CALL, &params).refuse(DENIED);
+        } else {
+            self.session.record(self.only, CALL, &params).fail("No server that is switched on has this tool.");
+        }
+        Ok(invalid_params(
+            format!("Unknown tool: {wanted}. It may be switched off, or denied by the project's policy."),
+            None,
+        ))
+    }
+
+    /// For a tool that exists and is not offered: its server, its own name, and why.
+    fn withheld(&self, wanted: &str) -> Option<(String, String, &'static str)> {
+        let model = self.session.hub.model.lock();
+        let is_exposed = |server: &&Server| server.entry.active && self.only.is_none_or(|only| only == server.name());
+        model.servers.values().filter(is_exposed).find_map(|server| {
+            let known = server.known.as_ref()?;
+            let tool = &known.tools[self.position_in(known, server.name(), wanted)?];
+            let name = tool["name"].as_str()?.to_owned();
+            let reason = if server.options.disabled_tools.contains(&name) {
+                "The tool is switched off for agents, in its server's Tools tab."
+            } else if is_for_models(tool) {
+                DENIED
+            } else {
+                "Only the server's own view may call this tool."
+            };
+            Some((server.name().to_owned(), name, reason))
+        })
+    }
+
     /// The failure of a server that has never told its tools, if the name could be one of them.
-    fn why_missing(&self, wanted: &str) -> Option<Error> {
+    fn why_missing(&self, wanted: &str) -> Option<(String, Error)> {
         self.open_members().find_map(|member| match member.phase {
             Some(Phase::Failed(fault)) if self.only.is_some() || wanted.starts_with(&format!("{}__", member.name)) => {
-                Some(fault.to_error(&member.name))
+                Some((member.name.clone(), fault.to_error(&member.name)))
             }
             _ => None,
         })

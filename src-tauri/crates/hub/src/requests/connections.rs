@@ -5,8 +5,8 @@ use patchbay_api::{
     servers::{CallTool, GetState, ListTools, Reconnect, StopHub, WatchLog, WatchState},
     state::{LogLine, ServerState, State},
 };
-use patchbay_mcp::ToolCall;
-use serde_json::Value;
+use patchbay_mcp::Unattended;
+use serde_json::{Value, json};
 
 use crate::session::Session;
 
@@ -65,12 +65,8 @@ impl Handle<ListTools> for Session {
 
 impl Handle<CallTool> for Session {
     async fn handle(&self, CallTool { name, tool, arguments, answers }: CallTool, _: Updates<()>) -> Result<Value> {
-        let connection = self.hub.connection(&name, &self.client).await?;
-        let limit = self.hub.model.lock().files.config.timing.call_limit;
-        let mut result = connection.call_tool(ToolCall { tool, arguments, answers, limit }).await?;
-        let known = self.hub.model.lock().servers.get(&name).and_then(|server| server.known.clone());
-        patchbay_memory::mark_refusal(known.as_ref().map_or(&[], |known| &known.tools), &mut result);
-        Ok(result)
+        let params = json!({ "name": tool, "arguments": arguments });
+        self.send(&name, "tools/call", params, &Unattended::new(answers)).await?.into_result()
     }
 }
 

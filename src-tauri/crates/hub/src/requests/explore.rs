@@ -35,9 +35,7 @@ impl Handle<RunTool> for Session {
             return Err(Error::new(ErrorCode::Conflict, format!("{warning} It was not confirmed, so nothing ran.")));
         }
         let params = json!({ "name": tool, "arguments": arguments, "_meta": { "progressToken": 0 } });
-        let mut result = self.send_for_user(&name, "tools/call", params, asides).await?;
-        patchbay_memory::mark_refusal(&known.tools, &mut result);
-        Ok(result.to_string())
+        Ok(self.send_for_user(&name, "tools/call", params, asides).await?.to_string())
     }
 }
 

@@ -1,5 +1,5 @@
 use patchbay_api::{
-    Handle, Result, Updates,
+    Error, Handle, Result, Updates,
     gateway::{
         AnswerQuestion, Aside, GetInstructions, ListToolSwitches, News, Outcome, Relay, SetRoots, SetToolSwitch,
         ToolSwitch, WatchGateway, WatchResource,
@@ -24,7 +24,9 @@ impl Handle<WatchGateway> for Session {
 impl Handle<Relay> for Session {
     async fn handle(&self, Relay { server, agent, method, params }: Relay, asides: Updates<Aside>) -> Result<Outcome> {
         let params = if params.is_object() { params } else { serde_json::json!({}) };
-        self.gateway(server.as_deref())?.relay(&method, params, &Relayed { client: &self.client, agent, asides }).await
+        let refuse = |error: &Error| self.record(server.as_deref(), &method, &params).refuse(&error.message);
+        let view = self.gateway(server.as_deref()).inspect_err(refuse)?;
+        view.relay(&method, params, &Relayed { client: &self.client, agent, asides }).await
     }
 }
 

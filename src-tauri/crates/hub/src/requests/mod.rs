@@ -1,5 +1,6 @@
 //! The handlers of the API's requests.
 
+mod activity;
 mod connections;
 mod entries;
 mod explore;

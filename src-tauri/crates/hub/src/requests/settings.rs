@@ -1,8 +1,8 @@
 use patchbay_api::{
-    Handle, Result, Updates,
-    settings::{RemoveSecret, SetSecret, SetSetting},
+    Error, Handle, Result, Updates,
+    settings::{RemoveSecret, SetSecret, SetSecretFromEntry, SetSetting},
 };
-use patchbay_config::variables::Placeholder;
+use patchbay_config::variables::{Placeholder, placeholders};
 
 use crate::session::Session;
 
@@ -18,6 +18,19 @@ impl Handle<SetSecret> for Session {
         let placeholder = self.hub.keychain(&self.client).await.set_secret(&name, &value).await?;
         self.restart_users_of(name);
         Ok(placeholder)
+    }
+}
+
+impl Handle<SetSecretFromEntry> for Session {
+    async fn handle(&self, request: SetSecretFromEntry, updates: Updates<()>) -> Result<String> {
+        let SetSecretFromEntry { name, server, is_header, key } = request;
+        let draft = self.hub.model.lock().server(&server)?.entry.draft.clone();
+        let saved = if is_header { draft.headers } else { draft.env }.into_iter().find(|(saved, _)| *saved == key);
+        let (_, value) = saved.ok_or_else(|| Error::invalid("The entry no longer has this value. Open it again."))?;
+        if placeholders(&value).next().is_some() {
+            return Err(Error::invalid("This value holds a ${…}, which the keychain would keep from being filled in."));
+        }
+        self.handle(SetSecret { name, value }, updates).await
     }
 }
 

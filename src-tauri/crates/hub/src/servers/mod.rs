@@ -12,7 +12,7 @@ use std::{sync::Arc, time::Duration};
 pub use instance::{Instance, Phase};
 pub use known::Known;
 use patchbay_api::gateway::ToolSwitch;
-use patchbay_config::{Entry, Launch, Scope, ServerOptions, variables::Placeholder};
+use patchbay_config::{Entry, Launch, Scope, ServerOptions, settings::Switch, variables::Placeholder};
 use patchbay_mcp::{Log, Outlook, RateLimit};
 use patchbay_memory::is_memory_server;
 use serde_json::Value;
@@ -128,6 +128,7 @@ impl Server {
 impl Hub {
     /// Takes `files` as the truth, and touches only the servers that it changes.
     pub fn reconcile(self: &Arc<Self>, files: Files) {
+        self.activity.keep_details(files.settings.activity_details == Switch::On);
         let mut model = self.model.lock();
         let old = std::mem::replace(&mut model.files, files.clone());
         // A server that is new may be one of these under another name.

@@ -11,8 +11,7 @@ pub use lists::List;
 use parking_lot::Mutex;
 use patchbay_api::{state::Action, text::one_line};
 use patchbay_config::Launch;
-use request::Unattended;
-pub use request::{Caller, ToolCall};
+pub use request::{Caller, ToolCall, Unattended};
 use rmcp::ServiceError;
 use serde_json::{Value, json};
 
@@ -83,6 +82,11 @@ impl Connection {
 
     pub fn protocol_version(&self) -> String {
         self.service.peer_info().map(|info| info.protocol_version.to_string()).unwrap_or_default()
+    }
+
+    /// That of a local server's command.
+    pub fn process_id(&self) -> Option<u32> {
+        if let Link::Local(child) = &self.link { child.id } else { None }
     }
 
     pub fn take_turns(&mut self) {

@@ -5,9 +5,8 @@ use std::{sync::Arc, time::Duration};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use patchbay_api::{
-    Error, Result,
+    Error, ErrorCode, Result,
     gateway::{Agent, Outcome},
-    text::one_line,
 };
 use rmcp::{
     ServiceError,
@@ -94,13 +93,7 @@ impl Connection {
     /// Sends the call once, and returns the MCP result. Dropping the future cancels the call.
     pub async fn call_tool(&self, ToolCall { tool, arguments, answers, limit }: ToolCall) -> Result<Value> {
         let params = json!({ "name": tool, "arguments": arguments });
-        match self.request("tools/call", params, &Unattended::new(answers), limit).await? {
-            Outcome::Result(result) => Ok(result),
-            Outcome::Error(error) => {
-                let message = one_line(error["message"].as_str().unwrap_or_default(), 2_000);
-                Err(Error::failed(format!("The server refused the call: {message}")))
-            }
-        }
+        self.request("tools/call", params, &Unattended::new(answers), limit).await?.into_result()
     }
 
     /// Any MCP request; `params` is an object. For a caller that cannot take an `input_required`
@@ -194,6 +187,9 @@ impl Connection {
                 Ok(Outcome::Error(json!(error)))
             }
             Err(error) => Err(match transport_fault(&error) {
+                Some(fault) if fault.may_have_run => {
+                    Error { code: ErrorCode::OutcomeUnknown, ..self.context.cleaned(fault).to_error(name) }
+                }
                 Some(fault) => self.context.cleaned(fault).to_error(name),
                 None => unknown(&self.explain(error, "answer").await.failure.reason),
             }),
@@ -237,5 +233,5 @@ impl Connection {
 }
 
 fn unknown(what: &str) -> Error {
-    Error::failed(format!("{what}, so the call's outcome is unknown. It was not sent again."))
+    Error::new(ErrorCode::OutcomeUnknown, format!("{what}, so the call's outcome is unknown. It was not sent again."))
 }

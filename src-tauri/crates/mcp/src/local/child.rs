@@ -30,6 +30,7 @@ const GRACE: Duration = Duration::from_millis(500);
 
 /// Dropping it ends the process and everything that the process started.
 pub struct Child {
+    pub id: Option<u32>,
     stop: CancellationToken,
     /// Set once the whole tree has ended: how the command did, unless it had to be stopped.
     exit: watch::Receiver<Option<Option<ExitStatus>>>,
@@ -69,6 +70,7 @@ impl Child {
 
         let (report_exit, exit) = watch::channel(None);
         let child = Self {
+            id: tree.id(),
             stop: stop.clone(),
             exit,
             first_line: log.last_number(),

@@ -1,12 +1,14 @@
 //! A server that is a process on this machine.
 
 mod child;
+mod memory_use;
 mod output;
 pub mod tree;
 
 use std::time::{Duration, Instant};
 
 pub use child::{Child, locate};
+pub use memory_use::memory_use;
 use patchbay_config::Process;
 use rmcp::service::ClientInitializeError;
 

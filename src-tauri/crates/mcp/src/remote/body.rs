@@ -15,7 +15,7 @@ pub async fn read_bounded(mut response: Response, limit: usize) -> Result<Vec<u8
     while let Some(chunk) = response.chunk().await.map_err(|error| super::unreachable(&url, error))? {
         if body.len() + chunk.len() > limit {
             let reason = format!("The server's reply is larger than the limit of {} MiB", limit >> 20);
-            return Err(Fault::lasting("reply too large", reason, "Ask it for less."));
+            return Err(Fault::lasting("reply too large", reason, "Ask it for less.").after_sending());
         }
         body.extend_from_slice(&chunk);
     }

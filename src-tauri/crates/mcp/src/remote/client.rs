@@ -95,6 +95,6 @@ pub fn unreachable(url: &Url, error: reqwest::Error) -> Fault {
         Fault::passing("cannot be reached", format!("Could not connect to {host}: {cause}"), advice)
     } else {
         let advice = "The request's outcome is unknown, and it was not sent again.";
-        Fault::passing("connection broke", format!("The connection to {host} broke: {cause}"), advice)
+        Fault::passing("connection broke", format!("The connection to {host} broke: {cause}"), advice).after_sending()
     }
 }

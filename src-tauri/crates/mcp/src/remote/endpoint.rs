@@ -210,7 +210,8 @@ pub(super) async fn refusal(response: Response) -> Fault {
 pub(super) fn refusal_with_body(status: StatusCode, body: &[u8]) -> Fault {
     let (brief, reason) = (format!("HTTP {}", status.as_u16()), format!("The server answered HTTP {status}"));
     let fault = match status.is_server_error() {
-        true => Fault::passing(brief, reason, "The fault is on its side, and the request's outcome is unknown."),
+        true => Fault::passing(brief, reason, "The fault is on its side, and the request's outcome is unknown.")
+            .after_sending(),
         false => {
             Fault::lasting(brief, reason, "Check the URL and the transport. Most MCP addresses end in /mcp or /sse.")
         }

@@ -92,7 +92,8 @@ async fn call(endpoint: &Endpoint, request: &Value) -> Result<Value, Fault> {
                 return Ok(reply);
             }
         }
-        return Err(Fault::passing("no reply", "The stream ended with no reply", "The call's outcome is unknown."));
+        return Err(Fault::passing("no reply", "The stream ended with no reply", "The call's outcome is unknown.")
+            .after_sending());
     }
     let body = body::read_bounded(response, MAX_MESSAGE_BYTES).await?;
     reply_in(&body).ok_or_else(|| if status.is_success() { not_mcp() } else { refusal_with_body(status, &body) })

@@ -89,4 +89,5 @@ impl Transport<RoleClient> for Sse {
 
 fn stream_closed() -> Fault {
     Fault::passing("connection closed", "The server closed its event stream", "Check that it is running.")
+        .after_sending()
 }

@@ -171,5 +171,5 @@ fn has_forgotten_session(status: StatusCode, body: &str, answers_request: bool) 
 
 pub fn not_mcp() -> Fault {
     let advice = "Check the URL: it may be a web page. Most MCP addresses end in /mcp or /sse.";
-    Fault::lasting("not an MCP server", "The server's answer is not an MCP message", advice)
+    Fault::lasting("not an MCP server", "The server's answer is not an MCP message", advice).after_sending()
 }

@@ -62,12 +62,12 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
   }
 
   async function moveToKeychain(field: "env" | "headers", row: number) {
-    let plain = draft;
-    if (editing && !revealed) {
-      plain = swapUnchanged(draft, editing, await ask("GetDraft", { name: editing.name, show_secrets: true }));
-    }
-    const [key = "", value = ""] = plain[field][row] ?? [];
-    const placeholder = await ask("SetSecret", { name: newSecretName(draft.name, key), value });
+    const [key = "", value = ""] = draft[field][row] ?? [];
+    const name = newSecretName(draft.name, key);
+    // A value that is still masked goes from the file to the keychain without passing through here.
+    const placeholder = editing?.[field].some((saved) => saved[0] === key && saved[1] === value)
+      ? await ask("SetSecretFromEntry", { name, server: editing.name, is_header: field === "headers", key })
+      : await ask("SetSecret", { name, value });
     change((draft) => ({
       ...draft,
       [field]: draft[field].map((pair) => (pair[0] === key ? [key, placeholder] : pair)),

@@ -99,6 +99,10 @@ impl Tree {
         Ok((Self { leader, group, mark, guard: guard.clone() }, pipes))
     }
 
+    pub(crate) fn id(&self) -> Option<u32> {
+        self.leader.id()
+    }
+
     /// Waits for the command itself, not for what it started.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.leader.wait().await

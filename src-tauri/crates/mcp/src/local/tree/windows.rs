@@ -29,6 +29,10 @@ impl Tree {
         Ok((Self(job), pipes))
     }
 
+    pub(crate) fn id(&self) -> Option<u32> {
+        self.0.id()
+    }
+
     /// Waits for the command itself, not for what it started.
     pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         self.0.inner_mut().wait().await

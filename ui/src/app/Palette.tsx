@@ -1,0 +1,88 @@
+import "./palette.css";
+import { Command as Menu } from "cmdk";
+import { Search } from "lucide-react";
+import { Dialog } from "radix-ui";
+import { useMemo, useRef, useState } from "react";
+import type { Server } from "../api/generated";
+import { verbatim } from "../components/Field";
+import { Key } from "../components/Keys";
+import { focusList } from "../components/List";
+import { StatusLine } from "../features/servers/StatusLine";
+import {
+  actionCommands,
+  type Command,
+  matching,
+  memoryCommand,
+  serverActionCommands,
+  serverCommands,
+} from "./commands";
+
+/** Drawing hundreds of rows at each key would make typing lag. */
+const MOST_SHOWN = 30;
+
+export function Palette({ servers, onClose }: { servers: Server[]; onClose: () => void }) {
+  const [typed, setTyped] = useState("");
+  const [opener] = useState(document.activeElement as HTMLElement);
+  const [actions] = useState(actionCommands);
+  const chosen = useRef<Command>(undefined);
+  const [ofServers, onServers] = useMemo(() => [serverCommands(servers), serverActionCommands(servers)], [servers]);
+
+  const query = typed.trim();
+  const found = query ? matching([...ofServers, ...actions, ...onServers], query) : [...actions, ...ofServers];
+  const shown = [...found.slice(0, MOST_SHOWN), ...(query ? [memoryCommand(query)] : [])];
+
+  function choose(command: Command) {
+    chosen.current = command;
+    onClose();
+  }
+  /** A command runs only now, so that it has the last word on the focus. */
+  function closed(event: Event) {
+    event.preventDefault();
+    if (opener.isConnected && opener !== document.body) opener.focus();
+    else focusList();
+    chosen.current?.run();
+  }
+
+  return (
+    <Dialog.Root open onOpenChange={onClose}>
+      <Dialog.Portal>
+        <div className="backdrop">
+          <Dialog.Content className="dialog palette" aria-describedby={undefined} onCloseAutoFocus={closed}>
+            <Dialog.Title hidden>Command palette</Dialog.Title>
+            <Menu label="Server, action or memory search" shouldFilter={false} vimBindings={false} loop>
+              <div className="palette-field">
+                <Search />
+                <Menu.Input
+                  placeholder="Type a server, an action, or words to search your memory for"
+                  value={typed}
+                  onValueChange={setTyped}
+                  {...verbatim}
+                />
+              </div>
+              <Menu.List label="Commands">
+                {shown.map((command) => (
+                  <Menu.Item key={command.id} value={command.id} onSelect={() => choose(command)}>
+                    <command.icon />
+                    <span className="one-line">{command.label}</span>
+                    <span className="one-line muted grow">{command.about}</span>
+                    {command.status && <StatusLine status={command.status} />}
+                    {command.key && <Key name={command.key} />}
+                  </Menu.Item>
+                ))}
+              </Menu.List>
+              <footer className="key-hints">
+                <span>
+                  <Key name="Enter" /> run
+                </span>
+                <span className="grow">
+                  <Key name="Escape" /> close
+                </span>
+                {found.length > MOST_SHOWN && <span>{found.length - MOST_SHOWN} more: keep typing</span>}
+              </footer>
+            </Menu>
+          </Dialog.Content>
+        </div>
+      </Dialog.Portal>
+    </Dialog.Root>
+  );
+}
