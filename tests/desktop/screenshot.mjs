@@ -26,8 +26,8 @@ test("the README's screenshot", async (t) => {
   await desktop.settled({ cwd: desktop.root });
   await window.clickOn("[data-row]", "filesystem");
   await window.clickOn("[role=tab]", "Tools");
-  await window.clickOn(".tool code", "read_text_file");
-  await window.until(".tool-body");
+  await window.clickOn(".entry code", "read_text_file");
+  await window.until(".argument");
   await window.untilGone(".spin");
 
   const text = await window.until("body");

@@ -38,9 +38,9 @@ test("the three reference servers are added, switched on and read", async (t) =>
     assert.match(facts, /Transport stdio .* Defined in ~\/\.local\/share\/Jan\/data\/mcp_config\.json/);
 
     await window.click(`Tools ${tools}`);
-    await window.until(".tool code", tool);
+    await window.until(".entry code", tool);
     const listed = (await desktop.json(["tools", name])).map((tool) => tool.name);
-    assert.deepEqual(await window.texts(".tool code"), listed);
+    assert.deepEqual(await window.texts(".entry code"), listed);
   }
   await window.click("Log");
   await window.until("[role=log]", "Knowledge Graph MCP Server running on stdio");
@@ -58,7 +58,7 @@ test("the keyboard alone moves, toggles, edits, removes and undoes", async (t) =
   await window.press("Up", "space");
   await focusedRow("jade Ready · 9 tools");
   await window.press("Return", "t");
-  await window.until(".detail:focus .tool", "read_graph");
+  await window.until(".detail:focus .entry", "read_graph");
   await window.press("Escape", "space");
   await focusedRow("jade Off");
   assert.deepEqual(await window.texts("[role=tab]"), ["Overview", "Log"]);
@@ -127,15 +127,35 @@ test("markup from a server or the file stays text", async (t) => {
   const window = await desktop.openWindow();
   async function showsAsText(selector) {
     await window.until(selector, markup);
-    assert.deepEqual(await window.texts("main :is(img, b)"), []);
+    assert.deepEqual(await window.texts(":is(main, .dialog) :is(img, b)"), []);
   }
 
   await window.until(".row", "Ready · 1 tool");
   await showsAsText("h1");
   await showsAsText(".facts dd:not(.code)");
+
   await window.click("Tools 1");
-  await window.clickOn(".tool summary");
-  await showsAsText(".tool-body dd");
+  await showsAsText(".entry .hint");
+  await window.clickOn(".entry button");
+  for (const part of ["h2", ".description", "label", ".argument .hint", "option"])
+    await showsAsText(`.catalog-pane ${part}`);
+  await window.click("Run…");
+  await showsAsText(".dialog h2");
+  await window.click("Run");
+  await window.until("figcaption", "cannot draw");
+  for (const part of ["pre", ".markdown", ".resource-link", ".json-name", ".json-leaf"])
+    await showsAsText(`.block ${part}`);
+
+  await window.click("Prompts");
+  await window.clickOn(".entry button");
+  await window.clickOn(".argument textarea");
+  await showsAsText(".suggestions");
+  await window.click("Get prompt");
+  await showsAsText(".block pre");
+  await window.click("Resources");
+  await window.clickOn(".entry button");
+  await showsAsText(".block pre");
+
   await window.click("Log");
   await showsAsText("[role=log] [data-origin=stderr]");
 });

@@ -15,6 +15,12 @@ export function quirky(...quirks) {
   return { command: process.execPath, args: [join(fixtures, "stdio-server.mjs"), ...quirks], active: true };
 }
 
+/** The entry of `fixtures/showcase-server.mjs`. It notes each message that it gets in the file `journal`. */
+export function showcase({ moreTools = 0, journal = "" } = {}) {
+  const args = [join(fixtures, "showcase-server.mjs"), String(moreTools)];
+  return { command: process.execPath, args, env: { JOURNAL: journal }, active: true };
+}
+
 /** The entry of a real FastMCP server on stdio. */
 export const fastMcp = {
   command: join(repository, "tests/.venv/bin/python"),

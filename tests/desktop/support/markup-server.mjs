@@ -3,10 +3,29 @@
 import { createInterface } from "node:readline";
 
 const text = process.argv[2];
-const inputSchema = { type: "object", properties: { [text]: { type: "string", description: text }, odd: null } };
+const named = { name: text, title: text, description: text };
+const choice = { title: text, description: text, enum: [text], default: text };
+const inputSchema = {
+  type: "object",
+  properties: { [text]: { type: "string", description: text }, choice, odd: null },
+};
+const contents = { uri: text, mimeType: "text/html", text };
+const content = [
+  { type: "text", text },
+  { type: "image", mimeType: "image/svg+xml", data: btoa(`<svg xmlns="http://www.w3.org/2000/svg">${text}</svg>`) },
+  { type: "resource", resource: { ...contents, mimeType: "text/markdown" } },
+  { type: "resource_link", uri: text, ...named },
+];
+const capabilities = { tools: {}, prompts: {}, resources: {}, completions: {} };
 const results = {
-  initialize: { protocolVersion: "2025-06-18", capabilities: { tools: {} }, serverInfo: { name: text, version: "1" } },
-  "tools/list": { tools: [{ name: text, description: text, inputSchema }] },
+  initialize: { protocolVersion: "2025-06-18", capabilities, serverInfo: { name: text, version: "1" } },
+  "tools/list": { tools: [{ ...named, inputSchema }] },
+  "tools/call": { content, structuredContent: { [text]: [text] } },
+  "prompts/list": { prompts: [{ ...named, arguments: [named] }] },
+  "prompts/get": { messages: [{ role: "assistant", content: content[0] }] },
+  "completion/complete": { completion: { values: [text] } },
+  "resources/list": { resources: [{ uri: text, mimeType: text, ...named }] },
+  "resources/read": { contents: [contents] },
 };
 
 console.error(text);

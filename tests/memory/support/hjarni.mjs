@@ -8,6 +8,11 @@ const FOLDERS = [
 ];
 
 const fields = { body: "string", tag_list: "string" };
+const PROMPTS = [
+  { name: "summarize_note", arguments: [{ name: "note_id", required: true }] },
+  { name: "weekly_review", arguments: [{ name: "days" }] },
+  { name: "research_topic", arguments: [{ name: "topic", required: true }] },
+];
 
 /**
  * Hjarni as its page describes it: a bearer token, 60 requests a minute, refusals inside ordinary
@@ -15,6 +20,7 @@ const fields = { body: "string", tag_list: "string" };
  */
 export class Hjarni extends Service {
   version = "2025-11-25";
+  capabilities = { tools: {}, prompts: {}, resources: {} };
   headers = { Authorization: `Bearer ${TOKEN}` };
   /** When each request came. */
   requests = [];
@@ -78,6 +84,19 @@ export class Hjarni extends Service {
       return response.writeHead(429, { "retry-after": "60" }).end();
     }
     return super.handle(message, request, response);
+  }
+
+  /** Its page names no `resources/templates/list`. */
+  answer(method, { name, arguments: given, uri } = {}) {
+    if (method === "prompts/list") return { result: { prompts: PROMPTS } };
+    if (method === "resources/list") return { result: { resources: [] } };
+    if (method === "prompts/get") {
+      return { result: { messages: [{ role: "user", content: text(`${name} ${JSON.stringify(given)}`).content[0] }] } };
+    }
+    if (method !== "resources/read") return undefined;
+    const note = this.notes.find(({ id }) => uri === `hjarni://notes/${id}`);
+    if (!note) return { error: { code: -32002, message: "Resource not found" } };
+    return { result: { contents: [{ uri, mimeType: "text/markdown", text: note.body }] } };
   }
 
   run(name, args) {

@@ -23,7 +23,8 @@ function faultIn({ properties, required }, args) {
 
 /**
  * An MCP server on loopback with no sessions and no GET stream. It holds each call to its tool's
- * schema, and keeps a record of calls and writes. A subclass gives `tools` and `run`.
+ * schema, and keeps a record of calls and writes. A subclass gives `tools` and `run`, and
+ * `answer` for any other method.
  */
 export class Service {
   /** Each as `{ name, args }`. */
@@ -34,6 +35,7 @@ export class Service {
   /** How many calls the client gave up. */
   abandoned = 0;
   path = "/mcp";
+  capabilities = { tools: {} };
 
   async listen(home) {
     const server = createServer(async (request, response) => {
@@ -78,7 +80,7 @@ export class Service {
       case "initialize": {
         const serverInfo = { name: "stand-in", version: "1" };
         return reply({
-          result: { protocolVersion: this.version ?? "2025-06-18", capabilities: { tools: {} }, serverInfo },
+          result: { protocolVersion: this.version ?? "2025-06-18", capabilities: this.capabilities, serverInfo },
         });
       }
       case "ping":
@@ -88,7 +90,7 @@ export class Service {
       case "tools/call":
         return reply(await this.call(params.name, params.arguments ?? {}, request, response));
       default:
-        return reply({ error: { code: -32601, message: "Method not found" } });
+        return reply(this.answer?.(method, params) ?? { error: { code: -32601, message: "Method not found" } });
     }
   }
 

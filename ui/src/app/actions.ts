@@ -39,7 +39,10 @@ export const actions = {
   signIn: { group: "Servers", label: "Authenticate", keys: ["s"] },
   showOverview: { group: "Servers", label: "Show the overview", keys: ["o"] },
   showTools: { group: "Servers", label: "Show the tools", keys: ["t"] },
+  showPrompts: { group: "Servers", label: "Show the prompts", keys: ["p"] },
+  showResources: { group: "Servers", label: "Show the resources", keys: ["f"] },
   showLog: { group: "Servers", label: "Show the log", keys: ["l"] },
+  submit: { group: "Servers", label: "Run, get or read", keys: ["Mod+Enter"] },
   showHistory: { group: "Servers", label: "History of the configuration", keys: ["h"], view: "servers" },
 
   newNote: { group: "Memory", label: "New note", keys: ["Mod+n", "n"], view: "memory" },
@@ -55,7 +58,7 @@ export type ActionId = keyof typeof actions;
 export const isMac = navigator.userAgent.includes("Macintosh");
 
 /** The keys that a text field has no use for. All others type or edit as usual. */
-const PASSES_FIELDS = /^(Escape|Enter|ArrowUp|ArrowDown|Mod\+[^acvxyz])$/;
+const PASSES_FIELDS = /^(Escape|(Mod\+)?Enter|ArrowUp|ArrowDown|Mod\+[^acvxyz])$/;
 /** Holding a key down may walk a list, but must not remove one server after another. */
 const REPEATS: readonly ActionId[] = ["next", "previous"];
 

@@ -18,12 +18,16 @@ export function IconButton({ label, variant = "quiet", ...props }: Props & { ico
   return <Button className={`button square ${variant}`} aria-label={label} title={label} {...props} />;
 }
 
-export function CopyButton({ text, label = "Copy", ...props }: Props & { text: string; label?: string }) {
-  const [copied, setCopied] = useState<string>();
+/** A text that is costly to make is given as a function. */
+type Copyable = string | (() => string);
+
+export function CopyButton({ text, label = "Copy", ...props }: Props & { text: Copyable; label?: string }) {
+  const [copied, setCopied] = useState<Copyable>();
+  const copy = () => navigator.clipboard.writeText(typeof text === "string" ? text : text());
   return (
     <Button
       icon={copied === text ? Check : Copy}
-      onClick={() => navigator.clipboard.writeText(text).then(() => setCopied(text), report)}
+      onClick={() => copy().then(() => setCopied(() => text), report)}
       onBlur={() => setCopied(undefined)}
       {...props}
     >

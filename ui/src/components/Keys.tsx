@@ -3,7 +3,8 @@ import { type ActionId, actions, isMac } from "../app/actions";
 const SHORT_NAMES: Record<string, string> = { ArrowUp: "↑", ArrowDown: "↓", Escape: "Esc" };
 
 function spell(name: string): string {
-  if (name.startsWith("Mod+")) return (isMac ? "⌘" : "Ctrl+") + name.slice("Mod+".length).toUpperCase();
+  if (name.startsWith("Mod+"))
+    return (isMac ? "⌘" : "Ctrl+") + name.slice("Mod+".length).replace(/^./, (first) => first.toUpperCase());
   return SHORT_NAMES[name] ?? name;
 }
 

@@ -3,7 +3,7 @@ import { Dialog } from "../../components/Dialog";
 import { Loading } from "../../components/Empty";
 import { Notice } from "../../components/Notice";
 import type { Entry } from "./entries";
-import { Markdown } from "./Markdown";
+import { NoteText } from "./NoteText";
 
 export function HistoryDialog({ note: { source, id, title }, onClose }: { note: Entry; onClose: () => void }) {
   const { reply: revisions, error } = useAsk("NoteHistory", { source, id });
@@ -25,7 +25,7 @@ export function HistoryDialog({ note: { source, id, title }, onClose }: { note: 
                 {new Date(date).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" })}
               </h3>
             )}
-            <Markdown text={text} />
+            <NoteText text={text} />
           </section>
         ))}
       </div>

@@ -10,7 +10,7 @@ import { type MenuItem, MoreMenu } from "../../components/Menu";
 import { Notice } from "../../components/Notice";
 import { type Entry, origin, textOf, unread } from "./entries";
 import { HistoryDialog } from "./HistoryDialog";
-import { Markdown } from "./Markdown";
+import { NoteText } from "./NoteText";
 
 /** Walking down the list must not spend a service's requests on every row passed. */
 const SERVER_PAUSE_MS = 250;
@@ -136,7 +136,7 @@ function Reader({ entry, sources, revision, onTag, onEdit, onTrash, onRestore, o
         {text === null ? (
           <p className="markdown muted">{textOf(entry.snippet)}</p>
         ) : (
-          <Markdown text={text} words={entry.matches} onFollow={onFollow} />
+          <NoteText text={text} words={entry.matches} onFollow={onFollow} />
         )}
       </div>
       {showsHistory && <HistoryDialog note={shown} onClose={() => setShowsHistory(false)} />}

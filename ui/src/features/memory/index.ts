@@ -1,5 +1,4 @@
 import "./memory.css";
-import "./markdown.css";
 import { BookOpenText } from "lucide-react";
 import type { View } from "../../app/views";
 import { MemoryView } from "./MemoryView";

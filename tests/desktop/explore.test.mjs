@@ -1,0 +1,246 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Hjarni } from "../memory/support/hjarni.mjs";
+import { referenceServer } from "../support/home.mjs";
+import { showcase } from "../support/servers.mjs";
+import { eventually } from "../support/wait.mjs";
+import { Desktop } from "./support/desktop.mjs";
+import { choose, openEntry } from "./support/explore.mjs";
+
+test("the reference server's tools, prompts and resources all run", async (t) => {
+  const desktop = await Desktop.start(t);
+  desktop.writeConfig({ everything: referenceServer("everything") });
+  const window = await desktop.openWindow();
+  await window.click("Tools 14");
+
+  await openEntry(window, "echo");
+  await window.until(".catalog-pane .tag", "read-only");
+  await window.click("Run");
+  await window.until(".argument .field-error", "This is required.");
+  await window.fill("message", "**Hello**");
+  await window.press("Return");
+  await window.until(".block pre", "Echo: **Hello**");
+  await window.until(".outcome-line", /^Done [\d.]+ m?s/);
+  await window.click("Markdown");
+  await window.until(".markdown strong", "Hello");
+  await window.click("Copy as command");
+  await window.until("button", "Copied");
+  await window.click("message");
+  await window.press("ctrl+a", "ctrl+v");
+  await window.until(":focus", `patchbay call everything echo '{"message":"**Hello**"}'`);
+
+  await openEntry(window, "get-tiny-image");
+  await window.click("Run");
+  await window.until("figcaption", "20 × 20");
+  const isPainted = () =>
+    document.querySelector("canvas").getContext("2d").getImageData(0, 0, 20, 20).data.some(Boolean);
+  assert.ok(await window.evaluate(isPainted));
+
+  await openEntry(window, "get-structured-content");
+  await choose(window, "location", "Chicago");
+  await window.press("ctrl+Return");
+  await window.until(".block", /^Structured content .*temperature: 36/);
+
+  await openEntry(window, "get-resource-links");
+  await window.click("Run");
+  await window.clickOn(".block:has(.resource-link) .button", "Read");
+  await window.until(".resource-link .block", "bytes of binary data");
+
+  await openEntry(window, "trigger-long-running-operation");
+  await window.fill("duration", "600");
+  await window.fill("steps", "6000");
+  await window.click("Run");
+  await window.until(".progress:has(progress)", /^\d+ of 6000/);
+  // A look at the log does not end it.
+  await window.click("Log");
+  await window.click("Tools 14");
+  await window.click("Cancel call");
+  await window.until(".outcome", "Cancelled after");
+
+  await openEntry(window, "trigger-elicitation-request");
+  await window.click("Run…");
+  await window.until(".dialog", "does not mark this tool as read-only");
+  await window.click("Run");
+  await window.fill("String", "Ada");
+  await choose(window, "Legacy Titled Single Select Enum", "Dogs");
+  await window.click("Salmon");
+  await window.click("Accept");
+  const raw = await window.until(".block pre", "Raw result");
+  const { name, integer, check, legacyTitledEnum, titledMultipleSelectEnum } = JSON.parse(
+    raw.slice(raw.indexOf("{")),
+  ).content;
+  assert.deepEqual(
+    [name, integer, check, legacyTitledEnum, titledMultipleSelectEnum],
+    ["Ada", 42, undefined, "pet-2", ["fish-1", "fish-2"]],
+  );
+
+  await window.click("Prompts");
+  await openEntry(window, "completable-prompt");
+  await window.fill("department", "S");
+  await window.click("Sales");
+  await window.click("name");
+  await window.click("Eve");
+  await window.click("Get prompt");
+  await window.until(".block", /^user .*promote Eve to the head of the Sales team/);
+
+  await window.click("Resources");
+  await openEntry(window, "architecture.md");
+  await window.until(".markdown h1", "Architecture");
+  await openEntry(window, "Dynamic Text");
+  await window.fill("resourceId", "12");
+  await window.press("Return");
+  await window.until(".block pre", "Resource 12: ");
+});
+
+test("a form sends what it shows, whatever the schema", async (t) => {
+  const desktop = await Desktop.start(t);
+  const journal = desktop.write("journal", "");
+  desktop.writeConfig({ shop: showcase({ journal }) });
+  const window = await desktop.openWindow();
+  const calls = () =>
+    desktop
+      .read(journal)
+      .split("\n")
+      .filter((line) => line.includes("tools/call"));
+  async function sentBy(button) {
+    const before = calls().length;
+    await window.click(button);
+    const line = await eventually("the call", () => calls()[before]);
+    await window.until(".outcome-line", "Done");
+    return /"arguments":(.*?)(,"_meta".*)?}}$/.exec(line)[1];
+  }
+  await window.click("Tools 8");
+  assert.deepEqual(await window.texts("[role=tab]"), ["Overview", "Tools 8", "Prompts", "Log"]);
+
+  await openEntry(window, "order");
+  await window.fill("name", "Ada");
+  await window.fill("colour", "blue");
+  await window.fill("colour", "");
+  assert.equal(await sentBy("Run"), '{"customer":{"name":"Ada"},"size":"small"}');
+
+  await window.fill("referrer", '{"name": "Bo"}');
+  await choose(window, "gift", "false");
+  await window.click("Add to route");
+  await window.clickOn(".list-item .button", "Add");
+  await window.clickOn(".list-item input");
+  await window.type("-0.50");
+  await window.until(":focus", "-0.50");
+  await window.click("lemon");
+  await choose(window, "Kind of coupon", "array");
+  await window.click("Add to array");
+  await window.fill("array 1", "FREE");
+  await window.fill("count", "0");
+  await window.click("Run");
+  assert.deepEqual(await window.texts(".argument .field-error"), ["0 is less than 1."]);
+  const all = {
+    customer: { name: "Ada", referrer: { name: "Bo" } },
+    size: "small",
+    count: 0,
+    gift: false,
+    route: [[-0.5]],
+    extras: ["lemon"],
+    coupon: ["FREE"],
+  };
+  assert.deepEqual(JSON.parse(await sentBy("Run anyway")), all);
+  await window.click("JSON");
+  assert.deepEqual(JSON.parse(await window.until("textarea.code")), all);
+
+  const long = '{"customer":{"name":"A"},"size":"large","count":9007199254740993}';
+  await window.fill("Arguments as JSON", long);
+  await window.click("Form");
+  await window.until(".field-error", "The form cannot show all");
+  assert.equal(await sentBy("Run"), long);
+
+  await openEntry(window, "broken");
+  await window.until(".hint", "No form fits");
+  await window.fill("Arguments as JSON", '{"a": ');
+  await window.click("Run");
+  await window.until(".field-error", "JSON");
+  await window.fill("Arguments as JSON", '{"a": 1}');
+  assert.equal(await sentBy("Run"), '{"a":1}');
+
+  await openEntry(window, "erase");
+  const before = calls().length;
+  await window.click("Run…");
+  await window.until(".dialog :focus", "Cancel");
+  await window.press("Return");
+  await window.untilGone(".dialog");
+  await openEntry(window, "fail");
+  await window.click("Run");
+  await window.until(".outcome:has([role=alert]) [data-error=true]", "It went wrong.");
+  assert.equal(calls().length, before + 1);
+
+  await openEntry(window, "hang");
+  await window.click("Run");
+  await eventually("the call", () => calls()[before + 1]);
+  await window.click("Cancel call");
+  await eventually("the server to hear", () => desktop.read(journal).includes("notifications/cancelled"));
+
+  await openEntry(window, "ask");
+  for (const [button, action] of [
+    ["Decline", "decline"],
+    ["Cancel", "cancel"],
+  ]) {
+    await window.click("Run");
+    await window.click(button);
+    await window.until(".json-leaf", `action: "${action}"`);
+  }
+  await window.click("Run");
+  await window.click("Accept");
+  await window.until(".question .field-error", "This is required.");
+  await window.fill("name", "Ada");
+  await window.press("Return");
+  await window.until(".json-tree", /action: "accept".*age: 30/);
+});
+
+test("Hjarni opens in full, and what is large is drawn in part", async (t) => {
+  const desktop = await Desktop.start(t);
+  const hjarni = await new Hjarni().listen(desktop);
+  desktop.writeConfig({ hjarni: hjarni.entry(), many: showcase({ moreTools: 1000 }) });
+  const window = await desktop.openWindow();
+
+  await window.click(`Tools ${hjarni.tools.length}`);
+  await window.click("Offer notes-get to agents");
+  await window.until("[aria-label='Offer notes-get to agents'][aria-checked=false]");
+  await openEntry(window, "notes-get");
+  await window.fill("id", "7");
+  await window.press("Return");
+  await window.until(".dialog :focus", "Run");
+  await window.press("Return");
+  await window.until(".outcome", /^Failed or refused .*not_found/);
+
+  await window.click("Prompts");
+  await openEntry(window, "weekly_review");
+  await window.click("Get prompt");
+  await window.until(".block pre", "weekly_review {}");
+
+  hjarni.notes[0].body += `\n\n![Chart](${hjarni.url}/chart.png)`;
+  await window.click("Resources");
+  await openEntry(window, "A note");
+  await window.fill("id", "41");
+  await window.press("Return");
+  await window.until(".markdown .link", "Chart");
+  assert.deepEqual(await window.texts("main img"), []);
+  await openEntry(window, "Another address");
+  await window.fill("address", "hjarni://notes/1");
+  await window.press("Return");
+  await window.until(".outcome [role=alert]", "Resource not found");
+
+  await window.clickOn("[data-row]", "many");
+  await window.click("Tools 1008");
+  await window.click("Filter tools");
+  await window.press("Down", "End");
+  await window.until(".entry :focus", "tool_999");
+  assert.ok((await window.texts(".entry")).length < 40);
+
+  await openEntry(window, "large");
+  await window.fill("bytes", "1000000");
+  await window.press("Return");
+  await window.until(".pager", "Page 1 of 100");
+  await window.click("Last page");
+  await window.until(".block pre", "Row 19999");
+  await choose(window, "shape", "json");
+  await window.click("Run");
+  await window.clickOn(".more", "Show 100 more");
+  await window.until(".more", /of 19\D?800/);
+});

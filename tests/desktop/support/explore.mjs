@@ -1,0 +1,27 @@
+import { eventually } from "../../support/wait.mjs";
+
+/** Opens a tool, prompt or resource of the current tab from the keyboard, by a part of its name. */
+export async function openEntry(window, name) {
+  await window.until(".entry");
+  if ((await window.texts(".catalog-pane")).length > 0) await window.clickOn(".catalog-pane > header > button");
+  await window.clickOn(".catalog-list input");
+  await window.press("ctrl+a");
+  await window.type(name);
+  await window.until(".catalog-list input", name);
+  await window.press("Return");
+  await window.until(".catalog-pane h2", name);
+}
+
+/** Picks an option by typing its first letter, since WebDriver cannot reach a native pop-up. */
+export async function choose(window, name, option) {
+  const focus = (name) => {
+    const nameOf = (select) => select.getAttribute("aria-label") ?? select.labels[0]?.textContent;
+    const found = [...document.querySelectorAll("select")].find((select) => nameOf(select) === name);
+    found?.focus();
+    return found !== undefined;
+  };
+  await eventually(`the choice “${name}”`, () => window.evaluate(focus, name));
+  await window.type(option[0]);
+  const chosen = () => document.activeElement.selectedOptions[0].textContent;
+  await eventually(`“${option}” in ${name}`, async () => (await window.evaluate(chosen)) === option);
+}

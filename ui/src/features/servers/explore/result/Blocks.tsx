@@ -1,0 +1,158 @@
+// The content of MCP results. Each is memoized, so that typing beside a large one does not draw it again.
+
+import { memo, type ReactNode, useMemo, useState } from "react";
+import { ask } from "../../../../api/shell";
+import { Button, CopyButton } from "../../../../components/Button";
+import { Segmented } from "../../../../components/Field";
+import { Markdown, MOST_RENDERED } from "../../../../components/Markdown";
+import { type Fields, fields, list, parseExactly, text } from "../json";
+import { Outcome } from "../Outcome";
+import { useAttempt } from "../useAttempt";
+import { JsonTree } from "./JsonTree";
+import { LongText } from "./LongText";
+import { Picture } from "./Picture";
+import { Some } from "./Some";
+
+const BLOCKS_AT_ONCE = 20;
+const LABEL_CHARACTERS = 300;
+
+type ResultProps = { server: string; result: Fields };
+
+export const ToolResult = memo(({ server, result: { content, structuredContent } }: ResultProps) => (
+  <>
+    {(structuredContent === undefined || list(content).length > 0) && (
+      <Each items={content}>{(block) => <Block server={server} block={block} />}</Each>
+    )}
+    {structuredContent !== undefined && <Data label="Structured content" value={structuredContent} />}
+  </>
+));
+
+export const PromptResult = memo(({ server, result }: ResultProps) => (
+  <Each items={result.messages}>
+    {({ role, content }) => <Block server={server} from={text(role)} block={fields(content)} />}
+  </Each>
+));
+
+export const ResourceResult = memo(({ result }: { result: Fields }) => (
+  <Each items={result.contents}>{(contents) => <Contents contents={contents} />}</Each>
+));
+
+function Each({ items, children }: { items: unknown; children: (item: Fields) => ReactNode }) {
+  if (list(items).length === 0) return <p className="muted">The result has no content.</p>;
+  return (
+    <Some items={list(items)} atOnce={BLOCKS_AT_ONCE}>
+      {(item, at) => <div key={at}>{children(fields(item))}</div>}
+    </Some>
+  );
+}
+
+function Frame({ label, controls, children }: { label: string; controls: ReactNode; children: ReactNode }) {
+  const short = label.slice(0, LABEL_CHARACTERS);
+  return (
+    <div className="block">
+      <header>
+        <span className="hint grow one-line" title={short}>
+          {short}
+        </span>
+        {controls}
+      </header>
+      {children}
+    </div>
+  );
+}
+
+const labelOf = (...parts: unknown[]) => parts.map(text).filter(Boolean).join(" · ");
+
+/** `from` is the role of a prompt's message. */
+function Block({ server, from, block }: { server: string; from?: string; block: Fields }) {
+  switch (block.type) {
+    case "text":
+      return <Text label={from ?? "Text"} content={text(block.text)} />;
+    case "image":
+    case "audio":
+      return (
+        <Binary label={labelOf(from, block.mimeType)} base64={text(block.data)} isImage={block.type === "image"} />
+      );
+    case "resource":
+      return <Contents from={from} contents={fields(block.resource)} />;
+    case "resource_link":
+      return <ResourceLink server={server} link={block} />;
+    default:
+      return <Data label={labelOf(from, block.type)} value={block} />;
+  }
+}
+
+function Contents({ from, contents }: { from?: string; contents: Fields }) {
+  const [label, type] = [labelOf(from, contents.uri, contents.mimeType), text(contents.mimeType)];
+  if (typeof contents.blob !== "string") {
+    return <Text label={label} content={text(contents.text)} isMarkdown={type.startsWith("text/markdown")} />;
+  }
+  return <Binary label={label} base64={contents.blob} isImage={type.startsWith("image/")} />;
+}
+
+function Text({ label, content, isMarkdown }: { label: string; content: string; isMarkdown?: boolean }) {
+  const json = useMemo(() => (/^\s*[[{]/.test(content) ? parseExactly(content) : undefined), [content]);
+  const richer = json !== undefined ? "Tree" : content.length <= MOST_RENDERED ? "Markdown" : undefined;
+  const [view, setView] = useState<"plain" | "rich">(richer === "Tree" || (richer && isMarkdown) ? "rich" : "plain");
+  const controls = (
+    <>
+      {richer && (
+        <Segmented label="Show the text as" value={view} options={{ plain: "Text", rich: richer }} onChange={setView} />
+      )}
+      <CopyButton variant="quiet" text={content} />
+    </>
+  );
+  return (
+    <Frame label={label} controls={controls}>
+      {view === "plain" ? (
+        <LongText text={content} />
+      ) : richer === "Tree" ? (
+        <JsonTree value={json} />
+      ) : (
+        <Markdown text={content} />
+      )}
+    </Frame>
+  );
+}
+
+function Data({ label, value }: { label: string; value: unknown }) {
+  return (
+    <Frame label={label} controls={<CopyButton variant="quiet" text={() => JSON.stringify(value, null, 2)} />}>
+      <JsonTree value={value} />
+    </Frame>
+  );
+}
+
+function Binary({ label, base64, isImage }: { label: string; base64: string; isImage: boolean }) {
+  const bytes = Math.floor((base64.length * 3) / 4) - (base64.endsWith("==") ? 2 : base64.endsWith("=") ? 1 : 0);
+  return (
+    <Frame label={label} controls={<CopyButton variant="quiet" label="Copy as Base64" text={base64} />}>
+      {isImage ? <Picture base64={base64} /> : <p className="muted">{bytes.toLocaleString()} bytes of binary data.</p>}
+    </Frame>
+  );
+}
+
+/** It is read from the server that sent it, and only when the user asks. */
+function ResourceLink({ server, link }: { server: string; link: Fields }) {
+  const uri = text(link.uri);
+  const { attempt, isRunning, start } = useAttempt(server, "link", uri);
+  const read = () => start((options) => ask("ReadResource", { name: server, uri }, options));
+  const controls = (
+    <>
+      <Button aria-disabled={isRunning} onClick={read}>
+        Read
+      </Button>
+      <CopyButton variant="quiet" label="Copy address" text={uri} />
+    </>
+  );
+  return (
+    <Frame label={labelOf("Link", uri)} controls={controls}>
+      <div className="resource-link">
+        <LongText text={labelOf(link.title ?? link.name, link.description)} isProse />
+        <Outcome server={server} attempt={attempt}>
+          {(result) => <ResourceResult result={result} />}
+        </Outcome>
+      </div>
+    </Frame>
+  );
+}

@@ -1,0 +1,73 @@
+// One request to a server, from its start to its result. It goes on while the user looks elsewhere.
+
+import type { Aside, HubError } from "../../../api/generated";
+import { ask } from "../../../api/shell";
+import { report, toast } from "../../../components/Toasts";
+import { type Fields, fields, text } from "./json";
+import { Kept, useKept } from "./kept";
+
+export type Answer = { action: "accept"; content: Fields } | { action: "decline" | "cancel" };
+export type Question = { id: number; message: string; schema: unknown; answer: (answer: Answer) => void };
+export type Progress = { done: number; total?: number; message: string };
+
+export type Running = { state: "running"; began: number; cancel: () => void; progress?: Progress; question?: Question };
+type Ending =
+  { state: "answered"; result: Fields; sent?: string } | { state: "failed"; error: HubError } | { state: "cancelled" };
+export type Attempt = Running | (Ending & { began: number; milliseconds: number });
+
+/** `sent` is kept with the result, since the form may have changed by then. */
+type Send = (options: { signal: AbortSignal; onUpdate: (aside: Aside) => void }) => Promise<unknown>;
+
+/** Few, since a result may be many megabytes. */
+const ended = new Kept<Attempt>(10);
+/** As many as the hub lets a client have under way. */
+const running = new Kept<Running>(1024);
+
+function readProgress({ progress, total, message }: Fields): Progress {
+  return { done: Number(progress) || 0, total: Number(total) > 0 ? Number(total) : undefined, message: text(message) };
+}
+
+export function useAttempt(server: string, kind: string, name: string) {
+  const [current, setCurrent] = useKept(running, server, kind, name);
+  const [last, setLast] = useKept(ended, server, kind, name);
+
+  function start(send: Send, sent?: string): void {
+    if (current) return;
+    const controller = new AbortController();
+    const began = performance.now();
+    let latest: Running = { state: "running", began, cancel: () => end({ state: "cancelled" }) };
+
+    function update(change: Partial<Running>) {
+      latest = { ...latest, ...change };
+      setCurrent(latest);
+    }
+    function end(ending: Ending) {
+      controller.abort();
+      setLast({ ...ending, began, milliseconds: performance.now() - began });
+      setCurrent(undefined);
+    }
+    function onUpdate(aside: Aside) {
+      if ("notification" in aside) {
+        const { method, params } = fields(aside.notification);
+        if (method === "notifications/progress") update({ progress: readProgress(fields(params)) });
+        return;
+      }
+      const { id, request } = aside.question;
+      const { message, requestedSchema } = fields(fields(request).params);
+      function answer(result: Answer) {
+        update({ question: undefined });
+        ask("AnswerQuestion", { id, result: result as never }).catch(report);
+      }
+      update({ question: { id, message: text(message), schema: requestedSchema, answer } });
+      if (!document.querySelector(`[data-attempt="${began}"]`)) toast(`“${name}” of “${server}” asks for input.`);
+    }
+
+    update({});
+    send({ signal: controller.signal, onUpdate }).then(
+      (result) => end({ state: "answered", result: fields(result), sent }),
+      (error: HubError) => end({ state: "failed", error }),
+    );
+  }
+
+  return { attempt: current ?? last, isRunning: current !== undefined, start };
+}
