@@ -33,6 +33,10 @@ test("the palette reaches every server, its actions, the window's actions and me
   await run("sett", "Settings");
   await window.until("h1", "Settings");
 
+  await find("mirror server", "a git mirror Off");
+  assert.doesNotMatch(String(await offered()), /Remove/);
+  await window.press("Escape");
+  await window.untilGone(".palette");
   // Only what the hub allows is offered.
   await find("reconnect git", "Search memory");
   await window.press("Escape");

@@ -1,9 +1,10 @@
-// Retakes docs/servers.png from the real window: `node tests/desktop/screenshot.mjs`.
+// Retakes docs/servers.png and docs/activity.png from the real window: `node tests/desktop/screenshot.mjs`.
 
 import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
+import { Agent, writePolicy } from "../gateway/agent.mjs";
 import { referenceServer, repository } from "../support/home.mjs";
 import { Desktop } from "./support/desktop.mjs";
 
@@ -33,4 +34,16 @@ test("the README's screenshot", async (t) => {
   const text = await window.until("body");
   assert.ok(!text.includes(desktop.root) && !text.includes(repository), text);
   await window.screenshot(join(repository, "docs/servers.png"));
+
+  await desktop.ok(["settings", "activity_details", "on"]);
+  writePolicy(desktop, '[tools]\ndeny = ["get-env"]');
+  const agent = await Agent.start(desktop, { name: "claude-code" });
+  await agent.call("memory_search", { query: "billing" });
+  await agent.call("everything__get-env");
+  await desktop.call("everything", "echo", { message: "hello" });
+  await agent.call("everything__get-sum", { a: "one" });
+  await agent.call("everything__get-sum", { a: 1, b: 2 });
+  await window.press("ctrl+3");
+  await window.until(".call-section", "The sum");
+  await window.screenshot(join(repository, "docs/activity.png"));
 });

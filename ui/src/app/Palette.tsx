@@ -18,19 +18,27 @@ import {
 } from "./commands";
 
 /** Drawing hundreds of rows at each key would make typing lag. */
-const MOST_SHOWN = 30;
+const MOST_SHOWN = 20;
 
 export function Palette({ servers, onClose }: { servers: Server[]; onClose: () => void }) {
   const [typed, setTyped] = useState("");
   const [opener] = useState(document.activeElement as HTMLElement);
   const [actions] = useState(actionCommands);
+  const list = useRef<HTMLDivElement>(null);
   const chosen = useRef<Command>(undefined);
   const [ofServers, onServers] = useMemo(() => [serverCommands(servers), serverActionCommands(servers)], [servers]);
 
   const query = typed.trim();
-  const found = query ? matching([...ofServers, ...actions, ...onServers], query) : [...actions, ...ofServers];
+  const found = query
+    ? matching([...ofServers, ...actions, ...onServers], query)
+    : [...actions.filter((it) => !it.isDestructive), ...ofServers];
   const shown = [...found.slice(0, MOST_SHOWN), ...(query ? [memoryCommand(query)] : [])];
 
+  function type(text: string) {
+    setTyped(text);
+    // The library scrolls to the row that was selected before, wherever that now is.
+    requestAnimationFrame(() => list.current?.scrollTo({ top: 0 }));
+  }
   function choose(command: Command) {
     chosen.current = command;
     onClose();
@@ -49,17 +57,24 @@ export function Palette({ servers, onClose }: { servers: Server[]; onClose: () =
         <div className="backdrop">
           <Dialog.Content className="dialog palette" aria-describedby={undefined} onCloseAutoFocus={closed}>
             <Dialog.Title hidden>Command palette</Dialog.Title>
-            <Menu label="Server, action or memory search" shouldFilter={false} vimBindings={false} loop>
+            {/* A pointer that rests on the list would take the selection as rows move under it. */}
+            <Menu
+              disablePointerSelection
+              label="Server, action or memory search"
+              shouldFilter={false}
+              vimBindings={false}
+              loop
+            >
               <div className="palette-field">
                 <Search />
                 <Menu.Input
                   placeholder="Type a server, an action, or words to search your memory for"
                   value={typed}
-                  onValueChange={setTyped}
+                  onValueChange={type}
                   {...verbatim}
                 />
               </div>
-              <Menu.List label="Commands">
+              <Menu.List ref={list} label="Commands">
                 {shown.map((command) => (
                   <Menu.Item key={command.id} value={command.id} onSelect={() => choose(command)}>
                     <command.icon />

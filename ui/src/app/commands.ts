@@ -15,6 +15,8 @@ export type Command = {
   about?: string;
   status?: Status;
   key?: string;
+  /** It is offered only once its verb is typed. */
+  isDestructive?: boolean;
   run: () => void;
 };
 
@@ -32,6 +34,7 @@ export function actionCommands(): Command[] {
     label,
     about: group === "Window" ? undefined : group,
     key: keys[0],
+    isDestructive: id === "removeServer" || id === "trashNote",
     run() {
       if (view && !isAvailable(id)) showView(view);
       runAction(id);
@@ -59,6 +62,7 @@ export function serverActionCommands(servers: Server[]): Command[] {
       icon: actionLooks[action].icon,
       label: actionLooks[action].label,
       about: name,
+      isDestructive: action === "remove" || action === "clear_authentication",
       run: () => sendErrand("servers", { name, action }),
     })),
     {
@@ -80,21 +84,28 @@ export function memoryCommand(query: string): Command {
   };
 }
 
+const wordsOf = (text: string) => text.toLowerCase().match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+
 /**
- * Those that hold every word, in any order; best first. Looser matching would let Enter run
- * “Remove server” on words that were meant for the memory search.
+ * Those in which every typed word begins a word, in any order; best first. Fuzzy matching would let
+ * Enter run an action on words that were meant for the memory search.
  */
 export function matching(commands: Command[], query: string): Command[] {
-  const words = query.toLowerCase().split(/\s+/);
-  const rank = ({ label, about = "", status }: Command) => {
-    const names = [label.toLowerCase(), about.toLowerCase()];
-    const text = ` ${names.join(" ")} ${status?.text.toLowerCase() ?? ""}`;
-    if (!words.every((word) => text.includes(word))) return 0;
-    if (names[0] === words.join(" ")) return 4;
-    // “reconnect git” means git, also where there is a github.
-    if (words.length > 1 && words.every((word) => `${text} `.includes(` ${word} `))) return 3;
-    return words.every((word) => text.includes(` ${word}`)) ? 2 : 1;
-  };
+  const typed: string[] = wordsOf(query);
+  function rank({ label, about = "", status, isDestructive }: Command): number {
+    const [name, owner] = [label.toLowerCase(), wordsOf(about)];
+    if (name === query.toLowerCase()) return 4;
+    if (typed.length === 0) return name.includes(query) ? 1 : 0;
+    // “git server” must not remove it.
+    if (isDestructive && !typed.some((word) => word.length > 2 && name.startsWith(word))) return 0;
+    const own = [...wordsOf(name), ...owner];
+    if (typed.every((word) => own.some((it) => it.startsWith(word)))) {
+      // “reconnect git” means git, also where there is a github.
+      return owner.length > 0 && typed.length > owner.length && owner.every((word) => typed.includes(word)) ? 3 : 2;
+    }
+    // Going to a server does no harm, so any part of its name or status will do.
+    return status && typed.every((word) => `${name} server ${status.text.toLowerCase()}`.includes(word)) ? 1 : 0;
+  }
   const ranked = commands.map((command) => ({ command, rank: rank(command) })).filter(({ rank }) => rank > 0);
   return ranked.sort((a, b) => b.rank - a.rank).map(({ command }) => command);
 }

@@ -9,11 +9,16 @@ import { StatusLine } from "./StatusLine";
 type Props = { server: Server; selected: boolean; onSelect: (name: string) => void };
 
 /** Each state from the hub brings new objects for all servers, so a row is compared by what it shows. */
-const looks = ({ server: { name, active, actions, status }, selected }: Props) =>
-  JSON.stringify([name, active, actions, status, selected]);
+const looks = ({ name, active, actions, status }: Server) => JSON.stringify([name, active, actions, status]);
 
 /** Memoised, so that a move through a long list, or one server's news, redraws no other rows. */
-export const ServerRow = memo(PlainRow, (old, next) => old.onSelect === next.onSelect && looks(old) === looks(next));
+export const ServerRow = memo(
+  PlainRow,
+  (old, next) =>
+    old.onSelect === next.onSelect &&
+    old.selected === next.selected &&
+    (old.server === next.server || looks(old.server) === looks(next.server)),
+);
 
 function PlainRow({ server: { name, active, actions, status }, selected, onSelect }: Props) {
   const control = (
