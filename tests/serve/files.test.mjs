@@ -216,8 +216,29 @@ test("the data folder and ~/.jan are hidden even when the project is the home fo
   for (const folder of [".jan", "alias", "notes/../.jan", home.data]) {
     for (const [name, args] of callsOn(folder, "file")) assert.match(await tools.fails(name, args), /hidden/);
   }
-  assert.equal(await tools.ok("ls", {}), ".local/\nalias\nnotes/\nproject/");
+  assert.equal(await tools.ok("ls", {}), "alias\nnotes/\nproject/");
   assert.equal(await tools.ok("find", { pattern: "file" }), "notes/file");
   assert.equal(await tools.ok("grep", { pattern: "secret" }), "notes/file:1:no secret");
   assert.ok(!existsSync(join(home.data, "new")));
+});
+
+test("a project that holds the home folder shows none of its settings and secrets", async (t) => {
+  const home = await ServeHome.create(t);
+  const user = join(home.project, "user");
+  for (const folder of [".ssh", "Library", "dotfiles/aws"]) home.write(join(user, folder, "file"), "secret");
+  home.write(join(user, "code/.env"), "no secret");
+  symlinkSync("dotfiles/aws", join(user, ".aws"));
+
+  for (const project of [user, home.project]) {
+    const tools = await home.serve(["--allow-write", "--project", project], { HOME: user });
+    for (const folder of [".ssh", "Library", ".aws", "dotfiles/aws"]) {
+      for (const [name, args] of callsOn(join(user, folder), "file")) {
+        assert.match(await tools.fails(name, args), /hidden/);
+      }
+    }
+    assert.match(await tools.fails("write", { path: join(user, ".bash_profile"), content: "" }), /hidden/);
+    assert.match(await tools.ok("grep", { pattern: "secret" }), /^(user\/)?code\/.env:1:no secret$/);
+  }
+  const chosen = await home.serve(["--project", join(user, ".ssh")], { HOME: user });
+  assert.match(await chosen.ok("read", { path: "file" }), /secret/);
 });

@@ -5,6 +5,8 @@
 
 mod catalog;
 mod files;
+mod git;
+mod private;
 mod server;
 mod shell;
 mod store;

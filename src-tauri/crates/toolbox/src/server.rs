@@ -49,7 +49,7 @@ impl Toolbox {
         let home = dirs::home_dir().context("There is no home folder. Set HOME.")?;
         let jan = home.join(".jan");
         let hidden = [data_folder.path(), &jan];
-        let root = Root::open(project.root(), &hidden)?;
+        let root = Root::open(project.root(), &hidden)?.hiding_private_parts_of(&home);
         let shell = Shell::new(&root, &hidden, &home, &policy);
 
         let withheld = |Entry { tool, effect, .. }: &Entry| match effect {

@@ -22,19 +22,23 @@ use patchbay_config::{
     with_tilde,
 };
 
+use crate::{git, private};
+
 const MAX_PATH_BYTES: usize = 4_096;
 
 pub struct Root {
     path: PathBuf,
     dir: Dir,
     hidden: Vec<PathBuf>,
+    /// The home folder if the root holds it, and where its private entries really are.
+    home: Option<(PathBuf, Vec<PathBuf>)>,
 }
 
 impl Root {
     pub fn open(path: &Path, hidden: &[&Path]) -> Result<Self> {
         let path = path.canonicalize().map_err(cannot("open", path))?;
         let dir = Dir::open_ambient_dir(&path, ambient_authority()).map_err(cannot("open", &path))?;
-        let mut root = Self { path, dir, hidden: Vec::new() };
+        let mut root = Self { path, dir, hidden: Vec::new(), home: None };
         for folder in hidden {
             // Else a tool could be the one to make it, under another spelling and with its own policy inside.
             if real(folder).starts_with(&root.path) {
@@ -50,6 +54,13 @@ impl Root {
         Ok(root)
     }
 
+    pub fn hiding_private_parts_of(mut self, home: &Path) -> Self {
+        let home = real(home);
+        let places = private::places(&home, &self.path);
+        self.home = home.starts_with(&self.path).then_some((home, places));
+        self
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -60,7 +71,9 @@ impl Root {
 
     pub(super) fn hides(&self, resolved: &Path) -> bool {
         let path = self.path.join(resolved);
-        self.hidden.iter().any(|hidden| path.starts_with(hidden))
+        let is_in = |places: &[PathBuf]| places.iter().any(|place| path.starts_with(place));
+        is_in(&self.hidden)
+            || self.home.as_ref().is_some_and(|(home, places)| private::holds(home, &path) || is_in(places))
     }
 
     /// Where `path` leads, relative to the root. Nothing need be there yet.
@@ -76,7 +89,9 @@ impl Root {
         }
         let resolved = real(&path).strip_prefix(&self.path).map_err(|_| outside())?.to_owned();
         if self.hides(&resolved) {
-            return Err(refuse("Jan's and Patchbay's own folders are hidden from tools".into()));
+            return Err(refuse(
+                "Jan's and Patchbay's folders, and the home folder's settings, are hidden from tools".into(),
+            ));
         }
         if !resolved.components().all(|part| matches!(part, Component::Normal(_))) {
             return Err(io::Error::new(ErrorKind::NotFound, "it leads through a folder that does not exist"));
@@ -97,6 +112,12 @@ impl Root {
     /// Gives the file its content in one step, making its folders if need be.
     pub fn replace(&self, path: impl AsRef<Path>, content: &[u8]) -> io::Result<()> {
         let resolved = self.resolve(path)?;
+        if git::owns(&self.path, &resolved) {
+            return Err(io::Error::new(
+                ErrorKind::PermissionDenied,
+                "it is one of git's own files, which only git may change",
+            ));
+        }
         let (folder, name) = split(&resolved)?;
         let dir = folder.iter().try_fold(self.dir.try_clone()?, |dir, name| match dir.create_dir(name) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),

@@ -9,6 +9,7 @@ use seccompiler::{
 };
 
 use super::{Launch, bare_command, sandbox::Sandbox, shell_words};
+use crate::git::is_real;
 
 const SYSTEM: &[&str] = &[
     "/usr",
@@ -27,13 +28,7 @@ const SYSTEM: &[&str] = &[
 
 pub fn launch(sandbox: &Sandbox, script: &str) -> Result<Launch> {
     let Sandbox { project, home, .. } = sandbox;
-    // One in the project could have been put there by an earlier command.
-    let on_path = which::which_all("bwrap").into_iter().flatten();
-    let program = on_path
-        .filter(|found| !found.starts_with(project))
-        .filter_map(|found| found.canonicalize().ok())
-        .find(|real| !real.starts_with(project))
-        .context("bubblewrap (bwrap) is not installed")?;
+    let program = sandbox.program("bwrap").context("bubblewrap (bwrap) is not installed")?;
 
     let mut command = bare_command(program);
     command.args(["--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL", "--seccomp", "0"]);
@@ -68,6 +63,11 @@ pub fn launch(sandbox: &Sandbox, script: &str) -> Result<Launch> {
     for folder in sandbox.pinned(&concealed) {
         mount("--bind", &[&folder, &folder]);
     }
+    // That holds even once it is covered. Uncovered, no file could be renamed into it.
+    mount("--bind", &[project, project]);
+    for path in sandbox.repositories().locked.iter().filter(|path| is_real(path)) {
+        mount("--ro-bind", &[path, path]);
+    }
     let is_mounted = |path: &Path| path.starts_with(project) || SYSTEM.iter().any(|folder| path.starts_with(folder));
     for path in concealed.iter().filter(|path| path.starts_with(project) || (is_mounted(path) && path.exists())) {
         if path.exists() && !path.is_dir() {
@@ -82,6 +82,7 @@ pub fn launch(sandbox: &Sandbox, script: &str) -> Result<Launch> {
     }
     mount("--chdir", &[project]);
 
+    command.envs(sandbox.repositories().identity.clone());
     if sandbox.network {
         command.arg("--share-net");
     }

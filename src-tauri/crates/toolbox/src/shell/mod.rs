@@ -109,6 +109,7 @@ async fn supervise(workspace: &Workspace, launch: Launch, seconds: f64, dropped:
         let ending = async {
             let status = dropped.run_until_cancelled(timeout(Duration::from_secs_f64(seconds), tree.wait())).await;
             tree.end().await;
+            workspace.shell.sandbox.iter().for_each(|sandbox| sandbox.repositories().remove_redirects());
             status.and_then(Result::ok)
         };
         let status = tokio::select! {

@@ -2,14 +2,18 @@
 #![cfg_attr(not(any(target_os = "linux", target_os = "macos")), allow(dead_code))]
 
 use std::{
-    fs,
     path::{Path, PathBuf},
+    sync::OnceLock,
 };
 
 use anyhow::{Result, bail, ensure};
 
 use super::Launch;
-use crate::files::Root;
+use crate::{
+    files::Root,
+    git::{Repositories, is_real},
+    private,
+};
 
 /// The parts of the home folder that hold programs and no credentials. They can be read.
 const TOOLCHAINS: &[&str] = &[
@@ -42,6 +46,7 @@ pub struct Sandbox {
     hidden: Vec<PathBuf>,
     /// A link in the project on the way to a hidden folder. No mount can keep a link in its place.
     loose_link: Option<PathBuf>,
+    repositories: OnceLock<Repositories>,
 }
 
 impl Sandbox {
@@ -58,7 +63,15 @@ impl Sandbox {
         };
         let mut ways = hidden.iter().flat_map(|folder| folder.ancestors());
         let loose_link = ways.find(|step| step.is_symlink() && is_in_project(step)).map(Path::to_owned);
-        Self { project, home, network, toolchains, hidden: root.hidden().to_vec(), loose_link }
+        Self {
+            project,
+            home,
+            network,
+            toolchains,
+            hidden: root.hidden().to_vec(),
+            loose_link,
+            repositories: OnceLock::new(),
+        }
     }
 
     pub(super) fn launch(&self, script: &str) -> Result<Launch> {
@@ -80,25 +93,34 @@ impl Sandbox {
         }
     }
 
+    /// A program on `PATH`. One in the project could have been put there by an earlier command.
+    pub fn program(&self, name: &str) -> Option<PathBuf> {
+        let on_path = which::which_all(name).into_iter().flatten();
+        on_path
+            .filter(|found| !found.starts_with(&self.project))
+            .filter_map(|found| found.canonicalize().ok())
+            .find(|real| !real.starts_with(&self.project))
+    }
+
+    /// Found once, before the first command: every command then keeps the same folders in place, so
+    /// none can swap in a link while another's mounts are made.
+    pub fn repositories(&self) -> &Repositories {
+        self.repositories.get_or_init(|| Repositories::find(&self.project, &self.concealed(), self.program("git")))
+    }
+
     /// What stays out of sight even inside the project: Jan's and Patchbay's folders and, if the
     /// project holds the home folder, the entries there in which programs keep their secrets.
     pub fn concealed(&self) -> Vec<PathBuf> {
-        let in_home = self.home.starts_with(&self.project).then(|| fs::read_dir(&self.home).ok()).flatten();
-        let private = in_home.into_iter().flatten().flatten().filter(|entry| {
-            let name = entry.file_name();
-            name.as_encoded_bytes().starts_with(b".") || name == "Library" || name == "snap"
-        });
-        let private = private.filter_map(|entry| entry.path().canonicalize().ok());
-        let private = private.filter(|path| path.starts_with(&self.project) && !self.home.starts_with(path));
-        let mut all = Vec::from_iter(private.chain(self.hidden.iter().cloned()));
+        let mut all = [private::places(&self.home, &self.project), self.hidden.clone()].concat();
         all.sort();
         all.dedup_by(|inner, outer| inner.starts_with(outer));
         all
     }
 
-    /// The folders between the project and what it conceals. Renaming one would bring that to light.
+    /// The folders between the project and what it conceals or locks. Renaming one would set that free.
     pub fn pinned(&self, concealed: &[PathBuf]) -> Vec<PathBuf> {
-        let above = concealed.iter().flat_map(|path| path.ancestors().skip(1));
+        let locked = self.repositories().locked.iter().filter(|path| is_real(path));
+        let above = concealed.iter().chain(locked).flat_map(|path| path.ancestors().skip(1));
         let inside = above.filter(|folder| folder.starts_with(&self.project) && *folder != self.project);
         let mut pinned = Vec::from_iter(inside.map(Path::to_owned));
         pinned.sort();

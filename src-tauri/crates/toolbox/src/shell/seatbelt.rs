@@ -50,10 +50,14 @@ pub fn launch(sandbox: &Sandbox, script: &str) -> Result<Launch> {
     for folder in sandbox.pinned(&concealed).iter().chain([&sandbox.project]) {
         rule("deny file-write-unlink", "literal", folder);
     }
+    for path in &sandbox.repositories().locked {
+        rule("deny file-write*", "subpath", path);
+    }
     for path in &concealed {
         rule("deny file-read* file-write*", "subpath", path);
     }
 
+    command.envs(sandbox.repositories().identity.clone());
     command.env("TMPDIR", &temporary).env("XDG_CACHE_HOME", temporary.join("cache"));
     command.env("npm_config_cache", temporary.join("cache/npm")).args(["-p", &profile]).args(shell_words(script));
     Ok(Launch { command, input: Vec::new(), _scratch: Some(scratch) })
