@@ -106,6 +106,21 @@ test("any server is a source once the user picks its search tool", async (t) => 
   assert.match((await search(home, "billing")).sources[1].error, /does not take this “q”/);
 });
 
+test("a server too slow to say what it is stands among the sources, and is searched once it has", async (t) => {
+  const home = new Home(t);
+  const graph = graphServer(home, GRAPH);
+  // Neither its name nor its command gives it away.
+  const script = `until [ -e "$HOME/go" ]; do sleep 0.1; done; exec "${graph.command}" "${graph.args[0]}"`;
+  home.writeConfig({ slow: { ...graph, command: "sh", args: [home.write("start", script)] } });
+  const early = await search(home, "tea");
+  assert.deepEqual(states(early), { local: "ready", slow: "failed" });
+  assert.match(early.sources[1].error, /still connecting, and may hold memories/);
+
+  home.write("go", "");
+  await home.settled();
+  assert.deepEqual(await titles(home, "drinks"), ["Ada"]);
+});
+
 async function withServices(t) {
   const home = new Home(t);
   const [hjarni, jean] = await Promise.all([new Hjarni().listen(home), new Jean().listen(home)]);

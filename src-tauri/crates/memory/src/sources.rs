@@ -11,7 +11,7 @@ use std::{
 use parking_lot::Mutex;
 use patchbay_api::{
     Error, Result,
-    memory::{Abilities, LOCAL, SourceKind},
+    memory::{self as api, Abilities, LOCAL, SourceKind, SourceState},
     state::ServerState,
     text::one_line,
     time::now_ms,
@@ -172,10 +172,34 @@ impl Memory {
     }
 }
 
+fn is_unknown(server: &Server) -> bool {
+    server.tools.is_none() && server.state == ServerState::Connecting
+}
+
+/// The servers that a search has stopped waiting for, so that its result does not pass for complete.
+pub(crate) fn unidentified(host: &dyn Host, sources: &[Source]) -> Vec<api::Source> {
+    let settings = host.settings();
+    let names = host.servers().into_iter().filter(is_unknown).map(|server| server.source_name());
+    let is_told = |name: &String| {
+        sources.iter().any(|source| source.name == *name)
+            || settings.memory_excluded.iter().any(|excluded| excluded.eq_ignore_ascii_case(name))
+    };
+    let describe = |name: String| api::Source {
+        label: name.clone(),
+        name,
+        kind: SourceKind::Server,
+        detail: String::new(),
+        state: SourceState::Failed,
+        status: "connecting".to_owned(),
+        error: Some("It is still connecting, and may hold memories. Search again once it is ready.".to_owned()),
+        can: Abilities::default(),
+    };
+    names.filter(|name| !is_told(name)).map(describe).collect()
+}
+
 /// Until when some connecting server may yet prove to be a source.
 pub(crate) fn unknown_until(host: &dyn Host) -> Option<u64> {
-    let unknown =
-        host.servers().into_iter().filter(|server| server.tools.is_none() && server.state == ServerState::Connecting);
+    let unknown = host.servers().into_iter().filter(is_unknown);
     unknown
         .filter_map(|server| Some(server.connecting_since? + UNKNOWN_GRACE_MS))
         .filter(|until| *until > now_ms())

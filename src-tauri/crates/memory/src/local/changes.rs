@@ -14,7 +14,7 @@ use std::{
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::{Condvar, Mutex};
 
-use super::layout::Layout;
+use super::{layout::Layout, links::Links};
 
 /// Beyond this many changed paths, looking at every file is as cheap.
 const MAX_PATHS: usize = 5000;
@@ -33,7 +33,8 @@ pub struct Inbox {
 pub struct Mail {
     /// Relative to the root. The empty path stands for everything.
     changed: BTreeSet<PathBuf>,
-    marker_seen: u64,
+    /// By [`Listener`].
+    marker_seen: [u64; 2],
     /// Counts the searches that have asked for the index to catch up.
     pub asked: u64,
     pub damaged: bool,
@@ -61,7 +62,7 @@ impl Mail {
     /// Forgets what the last index was told, and with `at_once` calls for a new one unasked.
     pub fn restart(&mut self, at_once: bool) {
         self.damaged = false;
-        self.marker_seen = 0;
+        self.marker_seen = [0; 2];
         self.changed = BTreeSet::from_iter(at_once.then(PathBuf::new));
     }
 
@@ -73,6 +74,12 @@ impl Mail {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Listener {
+    Folder,
+    Links,
+}
+
 pub struct Changes {
     layout: Layout,
     inbox: Arc<Inbox>,
@@ -80,18 +87,16 @@ pub struct Changes {
     /// `None` if the system has no watches to spare. Each search then looks at every file.
     watcher: Option<RecommendedWatcher>,
     watched_trees: BTreeSet<PathBuf>,
+    /// `None` until a link is met.
+    links: Option<Links>,
 }
 
 impl Changes {
     pub fn watch(layout: &Layout, inbox: &Arc<Inbox>, markers: PathBuf) -> io::Result<Self> {
         fs::create_dir_all(&markers)?;
         inbox.post(|mail| mail.note_change(Path::new("")));
-        let handler = {
-            let (layout, inbox, markers) = (layout.clone(), inbox.clone(), markers.clone());
-            move |event| receive(&layout, &inbox, &markers, event)
-        };
-        let watcher = RecommendedWatcher::new(handler, Config::default().with_event_kinds(EventKindMask::CORE))
-            .and_then(|mut watcher| watcher.watch(&markers, RecursiveMode::NonRecursive).map(|()| watcher))
+        let own = layout.clone();
+        let watcher = watcher(Listener::Folder, inbox, &markers, move |event| in_folder(&own, event))
             .inspect_err(|error| tracing::warn!("cannot watch {}: {error}", layout.root.display()));
         Ok(Self {
             layout: layout.clone(),
@@ -99,6 +104,7 @@ impl Changes {
             markers,
             watcher: watcher.ok(),
             watched_trees: BTreeSet::new(),
+            links: None,
         })
     }
 
@@ -110,7 +116,9 @@ impl Changes {
         let marker = self.markers.join(number.to_string());
         fs::File::create(&marker)?;
         let mut mail = self.inbox.mail.lock();
-        if self.inbox.bell.wait_while_for(&mut mail, |mail| mail.marker_seen < number, MARKER_LIMIT).timed_out() {
+        let listeners = if self.links.is_some() { 2 } else { 1 };
+        let is_unheard = |mail: &mut Mail| mail.marker_seen[..listeners].iter().any(|seen| *seen < number);
+        if self.inbox.bell.wait_while_for(&mut mail, is_unheard, MARKER_LIMIT).timed_out() {
             mail.note_change(Path::new(""));
         }
         drop(mail);
@@ -136,6 +144,16 @@ impl Changes {
         paths
     }
 
+    /// Watches where the links `met` lead.
+    pub fn follow_links(&mut self, met: &[PathBuf]) {
+        if self.links.is_none() && !met.is_empty() {
+            self.links = Links::watch(&self.layout, &self.inbox, &self.markers)
+                .inspect_err(|error| tracing::warn!("cannot watch links in {}: {error}", self.layout.root.display()))
+                .ok();
+        }
+        self.links.iter_mut().for_each(|links| links.follow(&self.layout, met));
+    }
+
     /// A tree that is not there yet is awaited from the nearest folder above it.
     fn watch_tree(&mut self, tree: PathBuf) {
         let Some(watcher) = &mut self.watcher else { return };
@@ -148,17 +166,36 @@ impl Changes {
     }
 }
 
-fn receive(layout: &Layout, inbox: &Inbox, markers: &Path, event: notify::Result<Event>) {
-    let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
-        return inbox.post(|mail| mail.note_change(Path::new("")));
-    };
-    for path in &event.paths {
-        if let Some(number) = path.strip_prefix(markers).ok().and_then(|name| name.to_str()?.parse::<u64>().ok()) {
-            inbox.post(|mail| mail.marker_seen = mail.marker_seen.max(number));
-        } else if layout.root.starts_with(path) {
-            inbox.post(|mail| mail.note_change(Path::new("")));
-        } else if let Some(path) = layout.relative(path).filter(|path| layout.may_hold_notes(path)) {
-            inbox.post(|mail| mail.note_change(path));
+/// A watcher that hears the markers, and posts the paths that `changed` finds in each event.
+pub fn watcher(
+    listener: Listener,
+    inbox: &Arc<Inbox>,
+    markers: &Path,
+    changed: impl Fn(&Event) -> Vec<PathBuf> + Send + 'static,
+) -> notify::Result<RecommendedWatcher> {
+    let (inbox, folder) = (inbox.clone(), markers.to_owned());
+    let receive = move |event: notify::Result<Event>| {
+        let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+            return inbox.post(|mail| mail.note_change(Path::new("")));
+        };
+        let number = |path: &PathBuf| path.strip_prefix(&folder).ok()?.to_str()?.parse::<u64>().ok();
+        match event.paths.iter().find_map(number) {
+            Some(number) => inbox.post(|mail| {
+                let seen = &mut mail.marker_seen[listener as usize];
+                *seen = number.max(*seen);
+            }),
+            None => changed(&event).iter().for_each(|path| inbox.post(|mail| mail.note_change(path))),
         }
-    }
+    };
+    let mut watcher = RecommendedWatcher::new(receive, Config::default().with_event_kinds(EventKindMask::CORE))?;
+    watcher.watch(markers, RecursiveMode::NonRecursive)?;
+    Ok(watcher)
+}
+
+fn in_folder(layout: &Layout, event: &Event) -> Vec<PathBuf> {
+    let changed = |path: &PathBuf| match layout.root.starts_with(path) {
+        true => Some(PathBuf::new()),
+        false => layout.relative(path).filter(|path| layout.may_hold_notes(path)).map(Path::to_owned),
+    };
+    event.paths.iter().filter_map(changed).collect()
 }

@@ -64,6 +64,8 @@ pub static FIELDS: LazyLock<Fields> = LazyLock::new(|| {
 pub struct Work {
     pub remove: Vec<String>,
     pub add: Vec<(String, u64)>,
+    /// The symbolic links that were met on the way.
+    pub links: Vec<PathBuf>,
 }
 
 pub struct Index {
@@ -103,7 +105,7 @@ impl Index {
     pub fn survey(&self, layout: &Layout, path: &Path, work: &mut Work) -> Result<()> {
         let Some(name) = path.to_str() else { return Ok(()) };
         let mut known = self.stamps_under(name)?;
-        for (note, entry) in layout.notes(path) {
+        for (note, entry) in layout.notes(path, |link| work.links.push(link.to_owned())) {
             let Ok(stamp) = entry.metadata().map(|file| stamp_of(&file)) else { continue };
             match known.remove(&note) {
                 // A file that was itself reported may have changed twice in one tick of the clock.

@@ -84,6 +84,8 @@ impl Indexer {
             for path in changes.take() {
                 index.survey(&self.layout, &path, &mut work)?;
             }
+            // Before the notes are read, so that no change falls between the two.
+            changes.follow_links(&work.links);
             if !work.add.is_empty() || !work.remove.is_empty() {
                 index.apply(&self.layout, &work, |searcher, done| {
                     let progress = (done < work.add.len()).then(|| 100 * done / work.add.len());

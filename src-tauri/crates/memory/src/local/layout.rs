@@ -44,11 +44,28 @@ impl Layout {
         is_markdown(path) && self.may_hold_notes(path) && (!self.is_jan || is_jans_note())
     }
 
-    /// The notes at or under `path`, with their files.
-    pub fn notes<'a>(&'a self, path: &Path) -> impl Iterator<Item = (String, DirEntry)> + use<'a> {
+    /// The notes at or under `path`, with their files. `on_link` hears of each symbolic link on the way.
+    pub fn notes<'a, F: FnMut(&Path)>(
+        &'a self,
+        path: &Path,
+        mut on_link: F,
+    ) -> impl Iterator<Item = (String, DirEntry)> + use<'a, F> {
         let walk = WalkDir::new(self.absolute(path)).follow_links(true).into_iter();
         let entries =
             walk.filter_entry(|entry| self.relative(entry.path()).is_some_and(|path| self.may_hold_notes(path)));
+        let entries = entries.inspect(move |entry| {
+            let link = match entry {
+                Ok(entry) if entry.path_is_symlink() && (entry.file_type().is_dir() || is_markdown(entry.path())) => {
+                    Some(entry.path())
+                }
+                Ok(_) => None,
+                // Its file may come back.
+                Err(error) => error.path().filter(|path| error.loop_ancestor().is_none() && path.is_symlink()),
+            };
+            if let Some(link) = link.and_then(|link| self.relative(link)).filter(|link| self.may_hold_notes(link)) {
+                on_link(link);
+            }
+        });
         entries.flatten().filter(|entry| entry.file_type().is_file()).filter_map(|entry| {
             let path = self.relative(entry.path()).filter(|path| self.is_note(path))?.to_str()?.to_owned();
             Some((path, entry))

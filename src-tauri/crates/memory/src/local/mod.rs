@@ -5,6 +5,7 @@ mod files;
 mod index;
 mod indexer;
 mod layout;
+mod links;
 mod note_file;
 mod rank;
 #[cfg(test)]

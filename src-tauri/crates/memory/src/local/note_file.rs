@@ -91,8 +91,18 @@ pub fn compose(draft: &NoteDraft) -> String {
     let title = one_line(&draft.title, usize::MAX);
     // JSON is YAML, and quotes whatever a tag may hold.
     let front = if tags.is_empty() { String::new() } else { format!("---\ntags: {}\n---\n", json!(tags)) };
-    let heading = if title.is_empty() { String::new() } else { format!("# {title}\n\n") };
+    let heading = if title.is_empty() { String::new() } else { heading(&title) + "\n\n" };
     format!("{front}{heading}{}", draft.text).trim_end().to_owned() + "\n"
+}
+
+/// Escaped only if Markdown would take some of the title for markup, as it does a closing ` #`.
+fn heading(title: &str) -> String {
+    let bare = format!("# {title}");
+    if split_heading(&bare).is_some_and(|(read, _)| read == title) {
+        return bare;
+    }
+    let escaped = title.chars().flat_map(|it| r"\#*_~`[]<&".contains(it).then_some('\\').into_iter().chain([it]));
+    "# ".chars().chain(escaped).collect()
 }
 
 #[cfg(test)]
@@ -108,6 +118,9 @@ mod tests {
         for (is_jan, text, title, body) in [
             (false, "---\ntitle: Plan: two\n---\n# Other\nText", "Plan: two", "# Other\nText"),
             (false, "\r\n## A *head*\r\n\r\nText", "A head", "Text"),
+            (false, "---\ntitle: Order #\n---\nText", "Order #", "Text"),
+            (false, "---\nTitle: Bug #12\n---\nText", "Bug #12", "Text"),
+            (false, "---\ntitle: Plan # a comment\n---\nText", "Plan", "Text"),
             (false, "Just text", "name", "Just text"),
             (true, "Just text\nand more", "Just text", "Just text\nand more"),
             (true, "Apart\n\nText", "Apart", "Text"),
@@ -125,5 +138,11 @@ mod tests {
         let note = parse(true, &compose(&draft));
         assert_eq!((note.title.as_str(), note.body.as_str()), ("Tea: a list", "Sencha\n"));
         assert_eq!(note.tags, ["a: b]", "c"]);
+
+        let titled = |title: &str| compose(&NoteDraft { title: title.into(), ..draft.clone() });
+        for title in ["Order #", "#", "C# ##", "__init__ *a* `b` ~~c~~", r"[a](b) [[c]] <a:b> &amp; \*"] {
+            assert_eq!(parse(true, &titled(title)).title, title);
+        }
+        assert!(titled("C# and snake_case").contains("# C# and snake_case\n"));
     }
 }

@@ -216,3 +216,29 @@ async fn an_id_cannot_lead_out_of_the_folder() {
         assert!(vault.folder.layout.trash(id).is_err() && vault.folder.layout.restore(id).is_err());
     }
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_linked_note_follows_its_file() {
+    use std::os::unix::fs::symlink;
+    let vault = Vault::with(&[("own.md", "plain"), ("../far/one.md", "green"), ("../shelf/two.md", "green")]);
+    symlink("../far/one.md", vault.path("one.md")).unwrap();
+    symlink("../far/later.md", vault.path("later.md")).unwrap();
+    assert_eq!(vault.titles("green").await, ["one"]);
+    symlink("../shelf", vault.path("shelf")).unwrap();
+    symlink("own.md", vault.path("twin.md")).unwrap();
+    assert_eq!(vault.titles("green").await.len(), 2);
+
+    for path in ["../far/saved", "../far/later.md", "../shelf/two.md", "own.md"] {
+        vault.write(path, "black");
+    }
+    fs::rename(vault.path("../far/saved"), vault.path("../far/one.md")).unwrap();
+    let mut titles = vault.titles("black").await;
+    titles.sort();
+    assert_eq!(titles, ["later", "one", "own", "twin", "two"]);
+
+    fs::remove_file(vault.path("../far/one.md")).unwrap();
+    assert_eq!(vault.titles("black").await.len(), 4);
+    vault.write("../far/one.md", "white");
+    assert_eq!(vault.titles("white").await, ["one"]);
+}

@@ -16,7 +16,8 @@ pub fn search_stores(stores: &[&Path], query: &str, limit: usize) -> Result<Vec<
     let mut hits = Vec::new();
     for store in stores {
         let layout = Layout { root: store.into(), is_jan: true };
-        let files = layout.notes(Path::new("memory")).map(|(path, _)| NoteFile::read_or_name(&layout, path.as_ref()));
+        let files =
+            layout.notes(Path::new("memory"), |_| {}).map(|(path, _)| NoteFile::read_or_name(&layout, path.as_ref()));
         let files = files.filter(|file| file.archived || query.scope != Some(Scope::Archived));
         let judged = files.map(|file| Found::judge(&query, "", file.into_candidate()));
         let matching = judged.filter(|found| found.matches(&query) && found.passes_filters(&query));

@@ -23,7 +23,7 @@ use tokio::time::Instant;
 use crate::{
     host::{Host, sleep_until},
     merge::{merge, newest_first},
-    sources::{Memory, Source, unknown_until},
+    sources::{Memory, Source, unidentified, unknown_until},
     text::query::Query,
 };
 
@@ -87,12 +87,13 @@ impl Memory {
             }
 
             let mut results = self.results(&sources, &news.borrow_and_update(), &query);
-            let unknown_until =
-                unknown_until(host).filter(|_| mode == Mode::Once && chosen.is_empty() && !query.terms.is_empty());
+            let asks_all_once = mode == Mode::Once && chosen.is_empty() && !query.terms.is_empty();
+            let unknown_until = unknown_until(host).filter(|_| asks_all_once);
             let is_busy = |source: &api::Source| matches!(source.state, SourceState::Searching | SourceState::Waiting);
             if mode == Mode::Once {
                 results.hits.truncate(limit);
                 if unknown_until.is_none() && !results.sources.iter().any(is_busy) {
+                    results.sources.extend(unidentified(host, &sources).into_iter().filter(|_| asks_all_once));
                     return Ok(results);
                 }
             }

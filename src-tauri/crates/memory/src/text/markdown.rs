@@ -70,7 +70,7 @@ impl FrontMatter {
         let mut fields = BTreeMap::new();
         for field in lines.chunk_by(|_, next| !next.starts_with(char::is_alphanumeric)).map(|lines| lines.join("\n")) {
             let Some((key, value)) = field.split_once(':').filter(|(key, _)| !key.contains('\n')) else { continue };
-            let value = quoted_if_loose(value.replace('\t', "  "));
+            let value = quoted_if_loose(key, value.replace('\t', "  "));
             let mut parser = YamlParser::new_from_str(&value);
             let events = std::iter::from_fn(|| parser.next_token().ok()).map(|(event, _)| event);
             let values = events.take_while(|event| *event != Yaml::StreamEnd).filter_map(|event| match event {
@@ -95,12 +95,16 @@ impl FrontMatter {
     }
 }
 
-/// People write `title: Plan: phase two` and `tags: #a #b`, which YAML takes for a map and a comment.
-fn quoted_if_loose(value: String) -> String {
+/// People write `title: Plan: phase two`, `title: Bug #12` and `tags: #a #b`, which YAML takes for a map and comments.
+fn quoted_if_loose(key: &str, value: String) -> String {
     let line = value.trim();
     let has_hashtags = line.starts_with('#') && !line.starts_with("# ");
     let has_colon = line.starts_with(char::is_alphanumeric) && line.contains(": ");
-    if (has_hashtags || has_colon) && !value.trim_end().contains('\n') {
+    let has_mark = key.trim().eq_ignore_ascii_case("title")
+        && line.starts_with(char::is_alphanumeric)
+        && line.contains(" #")
+        && !line.contains(" # ");
+    if (has_hashtags || has_colon || has_mark) && !value.trim_end().contains('\n') {
         serde_json::json!(line).to_string()
     } else {
         value
