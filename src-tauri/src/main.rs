@@ -64,6 +64,7 @@ fn main() -> anyhow::Result<()> {
         .manage(Requests::default())
         .invoke_handler(tauri::generate_handler![
             bridge::request,
+            bridge::acknowledge,
             bridge::cancel,
             hub::replace_older_hub,
             login::starts_at_login,

@@ -24,8 +24,11 @@ export function ask<M extends Method>(method: M, params: Params<M>, options: Opt
   return new Promise((resolve, reject) => {
     const answers = new Channel<Answer<M>>((answer) => {
       if (signal?.aborted) return;
-      if (answer.kind === "update") onUpdate?.(answer.value);
-      else if (answer.kind === "reply") resolve(answer.value);
+      if (answer.kind === "update") {
+        // The shell sends more only as fast as this page takes them.
+        void invoke("acknowledge", { id: answers.id });
+        onUpdate?.(answer.value);
+      } else if (answer.kind === "reply") resolve(answer.value);
       else reject(answer.value);
     });
     const sent = invoke("request", { method, params, answers }).catch((cause) => reject(asError(cause)));
