@@ -2,8 +2,11 @@
 
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
+mod app_views;
 mod bridge;
 mod hub;
+#[cfg(target_os = "linux")]
+mod link_hints;
 mod login;
 mod preferences;
 mod tray;
@@ -62,7 +65,10 @@ fn main() -> anyhow::Result<()> {
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(geometry).build())
         .manage(Hub::new(folder.path().to_owned(), greeting))
         .manage(Requests::default())
+        .manage(app_views::Pages::default())
+        .register_uri_scheme_protocol(app_views::SCHEME, app_views::respond)
         .invoke_handler(tauri::generate_handler![
+            app_views::serve_app_view,
             bridge::request,
             bridge::acknowledge,
             bridge::cancel,

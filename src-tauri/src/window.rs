@@ -7,7 +7,7 @@ use tauri::{
 };
 use url::Url;
 
-use crate::{bridge::Requests, preferences::Preferences};
+use crate::{app_views, bridge::Requests, preferences::Preferences};
 
 const LABEL: &str = "main";
 
@@ -48,7 +48,9 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         .visible(false)
         .theme(preferences.theme())
         .initialization_script(preferences.script())
-        .on_navigation(is_own_page)
+        .initialization_script_for_all_frames(app_views::WITHOUT_WEBRTC)
+        // On Linux and macOS this is asked for frames too.
+        .on_navigation(|url| is_own_page(url) || app_views::is_view(url))
         .on_new_window(|_, _| NewWindowResponse::Deny)
         .on_page_load(|window, load| match load.event() {
             PageLoadEvent::Started => window.state::<Requests>().cancel_all(),
@@ -57,11 +59,14 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
             }
         })
         .build()?;
+    #[cfg(target_os = "linux")]
+    window.with_webview(crate::link_hints::switch_off)?;
 
     let app = app.clone();
     window.on_window_event(move |event| {
         if matches!(event, WindowEvent::Destroyed) {
             app.state::<Requests>().cancel_all();
+            app.state::<app_views::Pages>().clear();
         }
     });
     window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK_SURFACE } else { LIGHT_SURFACE }))

@@ -55,6 +55,17 @@ export class Window {
     return this.#send("/execute/sync", { script: `return (${script})(...arguments)`, args });
   }
 
+  /** Points this object's other methods at a frame while `act` runs, once there is the frame. */
+  async inFrame(selector, act) {
+    const id = await eventually(selector, () => this.evaluate((it) => document.querySelector(it), selector));
+    await this.#send("/frame", { id });
+    try {
+      return await act();
+    } finally {
+      await this.#send("/frame", { id: null });
+    }
+  }
+
   /** The text of each element that matches a CSS selector, or its value if it is a field. */
   texts(selector) {
     const read = (selector) =>

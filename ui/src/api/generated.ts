@@ -37,6 +37,26 @@ export type Answer = { source: string, title: string, text: string, };
  */
 export type AnswerQuestion = { id: number, result: JsonValue | null, };
 
+export type AppCall = { "kind": "result", "value": JsonValue } | { "kind": "warning", "value": string };
+
+export type AppPage = { html: string, 
+/**
+ * The content security policy to serve it under.
+ */
+policy: string, 
+/**
+ * The origins that the policy lets it reach.
+ */
+addresses: Array<string>, 
+/**
+ * What else it declared, each with the reason why it is not allowed.
+ */
+refused: Array<string>, 
+/**
+ * Patchbay's own, to greet the view with.
+ */
+host_version: string, };
+
 /**
  * What a server says while it works on a request.
  */
@@ -91,6 +111,11 @@ export type CallDetails = { arguments: JsonValue,
  * The MCP result or JSON-RPC error, or null if none has come.
  */
 result: JsonValue, };
+
+/**
+ * Runs a tool that the server lets its views call, at most once; one with a warning only if `confirmed`.
+ */
+export type CallFromAppView = { name: string, tool: string, arguments: { [key in string]: JsonValue }, confirmed: boolean, };
 
 export type CallKind = "tool" | "prompt" | "resource";
 
@@ -370,6 +395,16 @@ export type Offers = { prompts: boolean, resources: boolean,
 revision: number, };
 
 export type Outcome = { "result": JsonValue } | { "error": JsonValue };
+
+/**
+ * The `ui://` resource that the tool names.
+ */
+export type ReadAppView = { name: string, tool: string, };
+
+/**
+ * The MCP result of reading one of the server's resources.
+ */
+export type ReadFromAppView = { name: string, uri: string, };
 
 /**
  * `id` may also be what stands inside a `[[link]]`. With no source, every folder is tried.
@@ -780,6 +815,9 @@ export type Requests = {
   ListResources: { params: ListResources; update: null; reply: Resources };
   ReadResource: { params: ReadResource; update: Aside; reply: JsonValue };
   CompleteArgument: { params: CompleteArgument; update: null; reply: Array<string> };
+  ReadAppView: { params: ReadAppView; update: null; reply: AppPage };
+  CallFromAppView: { params: CallFromAppView; update: null; reply: AppCall };
+  ReadFromAppView: { params: ReadFromAppView; update: null; reply: JsonValue };
   GetInstructions: { params: GetInstructions; update: null; reply: string | null };
   WatchGateway: { params: WatchGateway; update: News; reply: null };
   Relay: { params: Relay; update: Aside; reply: Outcome };

@@ -1,8 +1,8 @@
 // The only module that knows Tauri: requests to the hub, and what the desktop shell does itself.
 
-import { Channel, invoke } from "@tauri-apps/api/core";
+import { Channel, convertFileSrc, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
-import type { HubError, Requests } from "./generated";
+import type { AppPage, HubError, Requests } from "./generated";
 
 export type Method = keyof Requests;
 export type Params<M extends Method> = Requests[M]["params"];
@@ -45,6 +45,13 @@ export function asError(cause: unknown): HubError {
 
 /** Opens an https or loopback address in the system's browser, and rejects any other. */
 export const openLink = (url: string): Promise<void> => invoke("open_link", { url });
+
+/** Gives an MCP App's page an address, from which a frame can load it under its own policy. */
+export async function serveAppView({ html, policy }: AppPage): Promise<string> {
+  const id = crypto.randomUUID();
+  await invoke("serve_app_view", { id, html, policy });
+  return convertFileSrc(id, "view");
+}
 
 export const replaceOlderHub = (): Promise<void> => invoke("replace_older_hub");
 

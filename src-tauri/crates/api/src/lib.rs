@@ -4,6 +4,7 @@
 //! types, its router and its part of the window's TypeScript.
 
 pub mod activity;
+pub mod app_views;
 mod client;
 pub mod diff;
 mod error;

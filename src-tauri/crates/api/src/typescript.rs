@@ -53,6 +53,7 @@ fn the_windows_types_are_current() {
     typescript.visit::<crate::Error>();
     crate::activity::describe(&mut typescript);
     crate::explore::describe(&mut typescript);
+    crate::app_views::describe(&mut typescript);
     crate::gateway::describe(&mut typescript);
     crate::history::describe(&mut typescript);
     crate::memory::describe(&mut typescript);

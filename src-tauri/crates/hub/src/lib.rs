@@ -4,6 +4,7 @@
 //! in line; no request changes a server by any other road. Front ends get the result as one state.
 
 mod activity;
+mod app_policy;
 mod call_line;
 pub mod doctor;
 mod edits;

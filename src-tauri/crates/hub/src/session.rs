@@ -11,7 +11,7 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, activity, explore, gateway, history, memory, servers, settings,
+    Error, Request, Result, Updates, activity, app_views, explore, gateway, history, memory, servers, settings,
     socket::Stream,
     text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
@@ -128,6 +128,9 @@ impl Session {
         }
         if method != servers::StopHub::METHOD {
             self.hub.attach(&self.client);
+        }
+        if app_views::METHODS.contains(&method) {
+            return app_views::route(self, method, params, updates).await;
         }
         if gateway::METHODS.contains(&method) {
             return gateway::route(self, method, params, updates).await;

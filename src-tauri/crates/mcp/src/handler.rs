@@ -20,6 +20,14 @@ use crate::{Context, Log};
 /// For the client to say what its roots are.
 const ROOTS_WAIT: Duration = Duration::from_secs(5);
 
+/// The kind of MCP App that the window shows.
+pub const APP_VIEW_TYPE: &str = "text/html;profile=mcp-app";
+
+/// Declared whoever asks, since a server has one list of tools for the window and all agents.
+pub fn extensions() -> Value {
+    json!({ "io.modelcontextprotocol/ui": { "mimeTypes": [APP_VIEW_TYPE] } })
+}
+
 /// A client's roots; `None` until it has told them.
 pub type Roots = watch::Receiver<Option<Vec<Value>>>;
 
@@ -103,7 +111,7 @@ impl Handler {
 impl Service<RoleClient> for Handler {
     fn get_info(&self) -> ClientConfig {
         // Roots are never invented: the filesystem server takes them in place of its own folders.
-        let mut capabilities = json!({ "elicitation": { "form": {} } });
+        let mut capabilities = json!({ "elicitation": { "form": {} }, "extensions": extensions() });
         if self.0.roots.is_some() {
             capabilities["roots"] = json!({ "listChanged": true });
         }

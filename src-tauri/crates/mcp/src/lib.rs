@@ -21,7 +21,7 @@ pub use connection::{Caller, Connection, List, ResourceUpdates, ToolCall, Unatte
 pub use context::{Context, RateLimit};
 pub use environment::{Environment, read_login_shell};
 pub use fault::{Fault, Outlook};
-pub use handler::Roots;
+pub use handler::{APP_VIEW_TYPE, Roots};
 pub use local::{
     memory_use,
     tree::{Guard, Tree, run_guard},

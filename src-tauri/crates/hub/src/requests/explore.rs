@@ -116,7 +116,7 @@ impl Session {
         result_of(self.send(server, method, params, &Relayed { client: &self.client, agent, asides }).await?)
     }
 
-    async fn list_for_user(&self, server: &str, list: List) -> Result<Vec<Value>> {
+    pub(super) async fn list_for_user(&self, server: &str, list: List) -> Result<Vec<Value>> {
         let connection = self.hub.connection(server, &self.client).await?;
         let limit = self.hub.model.lock().files.config.timing.call_limit;
         let listed = tokio::time::timeout(limit, connection.list(list)).await.map_err(|_| {
@@ -137,13 +137,13 @@ fn result_of(outcome: Outcome) -> Result<Value> {
     }
 }
 
-fn find_tool<'a>(known: &'a Known, name: &str) -> Result<&'a Value> {
+pub(super) fn find_tool<'a>(known: &'a Known, name: &str) -> Result<&'a Value> {
     let tool = known.tools.iter().find(|tool| tool["name"] == name);
     tool.ok_or_else(|| Error::invalid(format!("The server has no tool “{}”.", one_line(name, 120))))
 }
 
 /// A tool that claims both marks is believed to be destructive.
-fn summary(tool: &Value) -> ToolSummary {
+pub(super) fn summary(tool: &Value) -> ToolSummary {
     let (hints, text) = (&tool["annotations"], |key: &str| tool[key].as_str().unwrap_or_default().to_owned());
     let (mark, warning) = if hints["destructiveHint"] == true {
         (Some(ToolMark::Destructive), Some("The server says that this tool may delete or overwrite data."))

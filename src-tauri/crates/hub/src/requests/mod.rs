@@ -1,6 +1,7 @@
 //! The handlers of the API's requests.
 
 mod activity;
+mod app_views;
 mod connections;
 mod entries;
 mod explore;

@@ -22,7 +22,7 @@ use tokio::{
 
 use super::Connection;
 use crate::{
-    handler::{Call, Event},
+    handler::{Call, Event, extensions},
     handshake::transport_fault,
     raw, remote,
 };
@@ -225,7 +225,8 @@ impl Connection {
                 |name: &str| matches!(name, "elicitation" | "sampling") || (name == "roots" && !self.context.is_shared);
             let capabilities =
                 agent.capabilities.as_object().into_iter().flatten().filter(|(name, _)| is_carried(name));
-            let capabilities = capabilities.map(|(name, value)| (name.clone(), value.clone())).collect();
+            let mut capabilities = Map::from_iter(capabilities.map(|(name, value)| (name.clone(), value.clone())));
+            capabilities.insert("extensions".into(), extensions());
             meta.insert("io.modelcontextprotocol/clientCapabilities".into(), Value::Object(capabilities));
         }
         (serde_json::from_value(meta.into()).unwrap_or_default(), token)

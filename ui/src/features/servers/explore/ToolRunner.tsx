@@ -8,6 +8,7 @@ import { Dialog } from "../../../components/Dialog";
 import { Loading } from "../../../components/Empty";
 import { withKey } from "../../../components/Keys";
 import { Notice } from "../../../components/Notice";
+import { AppView } from "../app";
 import { type Fields, fields, parseExactly } from "./json";
 import { Kept, useKept } from "./kept";
 import { Outcome } from "./Outcome";
@@ -94,6 +95,15 @@ function Runner({ server, tool, definition }: { server: string; tool: ToolSummar
           <CopyCommand call={call} disabled={mistypedIn(draft).length > 0} />
         </div>
       </Submittable>
+      {attempt?.state === "answered" && (
+        <AppView
+          key={attempt.began}
+          server={server}
+          tool={definition}
+          arguments={attempt.sent}
+          result={attempt.result}
+        />
+      )}
       <Outcome server={server} attempt={attempt}>
         {(result) => <ToolResult server={server} result={result} />}
       </Outcome>
