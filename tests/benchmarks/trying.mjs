@@ -9,7 +9,7 @@ import { eventually } from "../support/wait.mjs";
 import { median } from "./support.mjs";
 
 const SAMPLES = 60;
-const OWN_TOOLS = 8;
+const OWN_TOOLS = 9;
 
 /** In the page: the time of each frame while a pane scrolls to and fro. */
 function scroll(selector, samples) {

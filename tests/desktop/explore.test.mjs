@@ -109,8 +109,8 @@ test("a form sends what it shows, whatever the schema", async (t) => {
     await window.until(".outcome-line", "Done");
     return /"arguments":(.*?)(,"_meta".*)?}}$/.exec(line)[1];
   }
-  await window.click("Tools 8");
-  assert.deepEqual(await window.texts("[role=tab]"), ["Overview", "Tools 8", "Prompts", "Log"]);
+  await window.click("Tools 9");
+  assert.deepEqual(await window.texts("[role=tab]"), ["Overview", "Tools 9", "Prompts", "Log"]);
 
   await openEntry(window, "order");
   await window.fill("name", "Ada");
@@ -165,14 +165,24 @@ test("a form sends what it shows, whatever the schema", async (t) => {
   await window.until(".dialog :focus", "Cancel");
   await window.press("Return");
   await window.untilGone(".dialog");
+  await window.click("Run…");
+  await window.until(".dialog :focus");
+  await window.press("Escape");
+  await window.until(".catalog-pane :focus", "Run…");
   await openEntry(window, "fail");
   await window.click("Run");
   await window.until(".outcome:has([role=alert]) [data-error=true]", "It went wrong.");
   assert.equal(calls().length, before + 1);
 
+  await openEntry(window, "odd");
+  await window.click("Run");
+  await window.until(".json-leaf", "id: 9007199254740993");
+  await window.until("figcaption", "cannot draw");
+  await window.until(".block", /^hologram .*depth: 3/);
+
   await openEntry(window, "hang");
   await window.click("Run");
-  await eventually("the call", () => calls()[before + 1]);
+  await eventually("the call", () => calls()[before + 2]);
   await window.click("Cancel call");
   await eventually("the server to hear", () => desktop.read(journal).includes("notifications/cancelled"));
 
@@ -227,7 +237,7 @@ test("Hjarni opens in full, and what is large is drawn in part", async (t) => {
   await window.until(".outcome [role=alert]", "Resource not found");
 
   await window.clickOn("[data-row]", "many");
-  await window.click("Tools 1008");
+  await window.click("Tools 1009");
   await window.click("Filter tools");
   await window.press("Down", "End");
   await window.until(".entry :focus", "tool_999");

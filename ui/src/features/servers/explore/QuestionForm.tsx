@@ -1,22 +1,26 @@
 import { useEffect, useMemo, useRef, useState } from "react";
 import { Button } from "../../../components/Button";
+import { Kept, useKept } from "./kept";
 import { LongText } from "./result/LongText";
 import { Submittable } from "./Submittable";
 import { Arguments } from "./schema/Arguments";
-import { firstDraft, readDraft } from "./schema/draft";
+import { type Draft, firstDraft, readDraft } from "./schema/draft";
 import { formOf } from "./schema/form";
 import type { Question } from "./useAttempt";
+
+const drafts = new Kept<Draft>(10);
 
 /** A server's request for input. The protocol wants its defaults filled in. */
 export function QuestionForm({
   server,
-  question: { message, schema, answer },
+  question: { id, message, schema, answer },
 }: {
   server: string;
   question: Question;
 }) {
   const form = useMemo(() => formOf(schema, { usesTitles: true }), [schema]);
-  const [draft, setDraft] = useState(() => firstDraft(form, { fillsAllDefaults: true }));
+  const [typed, setDraft] = useKept(drafts, id);
+  const draft = useMemo(() => typed ?? firstDraft(form, { fillsAllDefaults: true }), [typed, form]);
   const [isChecked, setChecked] = useState(false);
   const problems = isChecked ? readDraft(draft, form, schema).problems : [];
 

@@ -73,6 +73,10 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
   // biome-ignore lint/correctness/useExhaustiveDependencies: another filter is another list, read from its top.
   useEffect(() => scroller.current?.scrollTo({ top: 0 }), [filter]);
 
+  function open(id: string) {
+    setCursorId(id);
+    onOpen(id);
+  }
   function moveTo(event: KeyboardEvent, index: number | undefined) {
     const item = index === undefined ? undefined : shown[index];
     if (!item) return;
@@ -83,8 +87,7 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
   function onFilterKey(event: KeyboardEvent) {
     if (event.key === "ArrowDown") return moveTo(event, 0);
     if (event.key === "Enter" && shown[0]) {
-      setCursorId(shown[0].id);
-      onOpen(shown[0].id);
+      open(shown[0].id);
     } else if (event.key === "Escape" && filter) setFilter("");
     else return;
     event.preventDefault();
@@ -126,7 +129,7 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
                 style={{ top: start, height: ROW_HEIGHT }}
                 onFocus={() => setCursorId(item.id)}
               >
-                <button type="button" tabIndex={tabIndex} onClick={() => onOpen(item.id)}>
+                <button type="button" tabIndex={tabIndex} onClick={() => open(item.id)}>
                   <code className="one-line">{item.name.slice(0, ROW_CHARACTERS)}</code>
                   <Tag item={item} />
                   <span className="hint one-line">{item.description.slice(0, ROW_CHARACTERS)}</span>

@@ -162,7 +162,13 @@ function Confirmation({ tool, json, onRun, onClose }: ConfirmationProps) {
         <Button data-dialog-focus={isDestructive || undefined} onClick={onClose}>
           Cancel
         </Button>
-        <Button variant="primary" data-dialog-focus={!isDestructive || undefined} onClick={onRun}>
+        <Button
+          variant="primary"
+          data-dialog-focus={!isDestructive || undefined}
+          onClick={onRun}
+          // The Enter that opened the dialog may still be held down.
+          onKeyDown={(event) => event.repeat && event.preventDefault()}
+        >
           Run
         </Button>
       </footer>

@@ -7,7 +7,7 @@ import { type Fields, fields, text } from "./json";
 import { Kept, useKept } from "./kept";
 
 export type Answer = { action: "accept"; content: Fields } | { action: "decline" | "cancel" };
-export type Question = { id: number; message: string; schema: unknown; answer: (answer: Answer) => void };
+export type Question = { id: string; message: string; schema: unknown; answer: (answer: Answer) => void };
 export type Progress = { done: number; total?: number; message: string };
 
 export type Running = { state: "running"; began: number; cancel: () => void; progress?: Progress; question?: Question };
@@ -58,7 +58,7 @@ export function useAttempt(server: string, kind: string, name: string) {
         update({ question: undefined });
         ask("AnswerQuestion", { id, result: result as never }).catch(report);
       }
-      update({ question: { id, message: text(message), schema: requestedSchema, answer } });
+      update({ question: { id: `${began} ${id}`, message: text(message), schema: requestedSchema, answer } });
       if (!document.querySelector(`[data-attempt="${began}"]`)) toast(`“${name}” of “${server}” asks for input.`);
     }
 

@@ -1,7 +1,10 @@
+import { imageDimensionsFromData } from "image-dimensions";
 import { useEffect, useRef, useState } from "react";
 
 /** In pixels. A canvas holds four bytes for each, however small it is shown. */
 const LONGEST_SIDE = 2048;
+/** A small file may unpack to gigabytes. */
+const MOST_PIXELS = 64_000_000;
 
 function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
   const binary = atob(base64);
@@ -15,7 +18,10 @@ export function Picture({ base64 }: { base64: string }) {
 
   useEffect(() => {
     async function draw(target: HTMLCanvasElement) {
-      const bitmap = await createImageBitmap(new Blob([bytesOf(base64)]));
+      const bytes = bytesOf(base64);
+      const size = imageDimensionsFromData(bytes);
+      if (!size || size.width * size.height > MOST_PIXELS) throw new RangeError("unknown or too large");
+      const bitmap = await createImageBitmap(new Blob([bytes]));
       const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
       target.width = Math.ceil(bitmap.width * scale);
       target.height = Math.ceil(bitmap.height * scale);
@@ -23,7 +29,10 @@ export function Picture({ base64 }: { base64: string }) {
       setCaption(`${bitmap.width} × ${bitmap.height}`);
       bitmap.close();
     }
-    if (canvas.current) draw(canvas.current).catch(() => setCaption("The window cannot draw this image."));
+    if (canvas.current)
+      draw(canvas.current).catch(() =>
+        setCaption("The window cannot draw this image. It takes PNG, JPEG, GIF and WebP of up to 64 megapixels."),
+      );
   }, [base64]);
 
   return (

@@ -5,7 +5,7 @@ import { type Fields, fields, isFields, list, text } from "../json";
 
 /** A larger form is no help, and references could make it endless. */
 const MOST_FIELDS = 400;
-const MOST_DEPTH = 12;
+const MOST_DEPTH = 24;
 
 export type Choice = { value: unknown; label: string };
 
@@ -103,13 +103,20 @@ function choicesOf(schema: Fields, type: unknown): Choice[] | undefined {
   return type === "boolean" ? [choice(true), choice(false)] : undefined;
 }
 
+/** Objects in a union are mostly told apart by a constant, such as `kind: "circle"`. */
+function alternativeName(schema: Fields, type: unknown): string {
+  const constant = Object.values(fields(schema.properties))
+    .map((it) => text(fields(it).const))
+    .find(Boolean);
+  return text(schema.title) || constant || text(type) || "choice";
+}
+
 /** With no name it is one of a union's alternatives. */
 function fieldOf(value: unknown, name: string | undefined, walk: Walk, enclosing: unknown[]): Field {
   const { schema, seen } = flattened(value, walk, enclosing);
   const types = [schema.type ?? (schema.properties && "object")].flat().filter((type) => type !== "null");
   const type = types.length === 1 ? types[0] : undefined;
-  const title =
-    name === undefined ? text(schema.title) || text(type) || "JSON" : (walk.usesTitles && text(schema.title)) || name;
+  const title = name === undefined ? alternativeName(schema, type) : (walk.usesTitles && text(schema.title)) || name;
   const field = { title, description: text(schema.description), fallback: schema.default ?? undefined };
 
   const choices = choicesOf(schema, type);
