@@ -77,7 +77,9 @@ test("the reference server's tools, prompts and resources all run", async (t) =>
   await window.click("Prompts");
   await openEntry(window, "completable-prompt");
   await window.fill("department", "S");
+  await window.until(".suggestions", /^Sales Support$/);
   await window.click("Sales");
+  await window.until("textarea:focus", "Sales");
   await window.click("name");
   await window.click("Eve");
   await window.click("Get prompt");

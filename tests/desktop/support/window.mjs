@@ -160,6 +160,8 @@ export class Window {
   #clickFound(what, find, ...args) {
     return eventually(`a click on ${what}`, async () => {
       const element = (await this.evaluate(find, ...args)) ?? (await this.#failWithPage());
+      // WebDriver does not scroll to what a pane's edge cuts off.
+      await this.evaluate((element) => element.scrollIntoView({ block: "nearest" }), element);
       await this.#send(`/element/${element[ELEMENT]}/click`, {});
       return true;
     });

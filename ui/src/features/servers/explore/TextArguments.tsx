@@ -71,10 +71,10 @@ export function TextArguments({ server, of, completes = true, wanted, verb, isRu
               onChange={set}
               onFocus={() => setFocused(name)}
             />
-            {completes && focused === name && (
+            {completes && (
               <Suggestions
                 request={JSON.stringify({ name: server, of, argument: name, arguments: values })}
-                current={filled.get(name)}
+                isActive={focused === name}
                 onChoose={(value) => {
                   set(value);
                   document.getElementById(id)?.focus();
@@ -94,34 +94,42 @@ export function TextArguments({ server, of, completes = true, wanted, verb, isRu
   );
 }
 
-type SuggestionsProps = { request: string; current: string | undefined; onChoose: (value: string) => void };
+type SuggestionsProps = { request: string; isActive: boolean; onChoose: (value: string) => void };
 
-function Suggestions({ request, current, onChoose }: SuggestionsProps) {
-  const [suggested, setSuggested] = useState<string[]>([]);
+/** Once there are any, their row stays: the controls below must not move under the pointer. */
+function Suggestions({ request, isActive, onChoose }: SuggestionsProps) {
+  const [suggested, setSuggested] = useState<string[]>();
   useEffect(() => {
+    if (!isActive) return;
+    const show = (values: string[]) =>
+      setSuggested((shown) => (shown || values.length > 0 ? [...new Set(values)] : undefined));
     const controller = new AbortController();
     // A server that cannot suggest anything leaves the field as usable as before.
     const complete = () =>
-      ask("CompleteArgument", JSON.parse(request), { signal: controller.signal }).then(setSuggested, () =>
-        setSuggested([]),
-      );
+      ask("CompleteArgument", JSON.parse(request), { signal: controller.signal }).then(show, () => show([]));
     const timer = setTimeout(complete, TYPING_PAUSE_MS);
     return () => {
       clearTimeout(timer);
       controller.abort();
     };
-  }, [request]);
+  }, [request, isActive]);
 
-  const others = [...new Set(suggested)].filter((value) => value !== current);
-  if (others.length === 0) return null;
+  if (!suggested) return null;
   return (
     <fieldset className="suggestions" aria-label="Suggestions">
-      {others.slice(0, MOST_SUGGESTIONS).map((value) => (
-        <button key={value} type="button" className="tag one-line" onClick={() => onChoose(value)}>
+      {suggested.slice(0, MOST_SUGGESTIONS).map((value) => (
+        <button
+          key={value}
+          type="button"
+          className="tag one-line"
+          tabIndex={isActive ? 0 : -1}
+          onClick={() => onChoose(value)}
+        >
           {value.slice(0, 200)}
         </button>
       ))}
-      {others.length > MOST_SUGGESTIONS && <span className="hint">Type to see others.</span>}
+      {suggested.length === 0 && <span className="hint">No suggestions.</span>}
+      {suggested.length > MOST_SUGGESTIONS && <span className="hint">Type to see others.</span>}
     </fieldset>
   );
 }
