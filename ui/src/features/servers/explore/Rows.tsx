@@ -1,6 +1,6 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
 import { Search } from "lucide-react";
-import { type KeyboardEvent, type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { type KeyboardEvent, memo, type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { verbatim } from "../../../components/Field";
 
@@ -73,10 +73,13 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
   // biome-ignore lint/correctness/useExhaustiveDependencies: another filter is another list, read from its top.
   useEffect(() => scroller.current?.scrollTo({ top: 0 }), [filter]);
 
-  function open(id: string) {
-    setCursorId(id);
-    onOpen(id);
-  }
+  const open = useCallback(
+    (id: string) => {
+      setCursorId(id);
+      onOpen(id);
+    },
+    [onOpen],
+  );
   function moveTo(event: KeyboardEvent, index: number | undefined) {
     const item = index === undefined ? undefined : shown[index];
     if (!item) return;
@@ -116,26 +119,20 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
           style={{ height: rows.getTotalSize() }}
           onKeyDown={(event) => moveTo(event, steps[event.key])}
         >
-          {rows.getVirtualItems().map(({ index, start }) => {
+          {rows.getVirtualItems().map(({ index }) => {
             const item = shown[index] as T;
-            const tabIndex = index === cursor ? 0 : -1;
             return (
-              <li
+              <Entry
                 key={item.id}
-                className="entry"
-                aria-posinset={index + 1}
-                aria-setsize={shown.length}
-                data-selected={item.id === openId}
-                style={{ top: start, height: ROW_HEIGHT }}
-                onFocus={() => setCursorId(item.id)}
-              >
-                <button type="button" tabIndex={tabIndex} onClick={() => open(item.id)}>
-                  <code className="one-line">{item.name.slice(0, ROW_CHARACTERS)}</code>
-                  <Tag item={item} />
-                  <span className="hint one-line">{item.description.slice(0, ROW_CHARACTERS)}</span>
-                </button>
-                {end?.(item, tabIndex)}
-              </li>
+                item={item}
+                index={index}
+                count={shown.length}
+                isCursor={index === cursor}
+                isOpen={item.id === openId}
+                end={end as EntryProps["end"]}
+                onCursor={setCursorId}
+                onOpen={open}
+              />
             );
           })}
         </ul>
@@ -143,3 +140,31 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
     </div>
   );
 }
+
+type EntryProps = Pick<RowsProps<Item>, "end" | "onOpen"> & {
+  item: Item;
+  index: number;
+  count: number;
+  isCursor: boolean;
+  isOpen: boolean;
+  onCursor: (id: string) => void;
+};
+
+/** Memoized, so that scrolling draws only the rows that come into view. */
+const Entry = memo(({ item, index, count, isCursor, isOpen, end, onCursor, onOpen }: EntryProps) => (
+  <li
+    className="entry"
+    aria-posinset={index + 1}
+    aria-setsize={count}
+    data-selected={isOpen}
+    style={{ top: index * ROW_HEIGHT, height: ROW_HEIGHT }}
+    onFocus={() => onCursor(item.id)}
+  >
+    <button type="button" tabIndex={isCursor ? 0 : -1} onClick={() => onOpen(item.id)}>
+      <code className="one-line">{item.name.slice(0, ROW_CHARACTERS)}</code>
+      <Tag item={item} />
+      <span className="hint one-line">{item.description.slice(0, ROW_CHARACTERS)}</span>
+    </button>
+    {end?.(item, isCursor ? 0 : -1)}
+  </li>
+));
