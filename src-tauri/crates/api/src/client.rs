@@ -78,7 +78,8 @@ impl Client {
                 is_own_hub = start_hub(data_folder).await?;
             }
         };
-        within_limit(attempts).await
+        // Boxed, or each request that might connect would copy kilobytes of room for it.
+        Box::pin(within_limit(attempts)).await
     }
 
     /// Reaches the data folder's hub only if one runs.

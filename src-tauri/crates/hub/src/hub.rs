@@ -108,7 +108,8 @@ impl Hub {
     /// What the user's profile sets, read once.
     pub async fn login_shell(&self, client: &Client) -> Variables {
         let cell = self.login_shell.lock().clone();
-        cell.get_or_init(|| read_login_shell(&client.env)).await.clone()
+        // Boxed, or every call would carry room for starting a shell.
+        cell.get_or_init(|| Box::pin(read_login_shell(&client.env))).await.clone()
     }
 
     /// The user may have just installed a program, or exported a variable.

@@ -72,7 +72,9 @@ impl Gateway {
         }
         let is_stateless = context.protocol_version().is_some_and(|version| !version.has_initialize());
         let agent = Agent { capabilities: json!(context.client_capabilities()), is_stateless };
-        match context.ct.run_until_cancelled(self.link(context).relay(method, params, agent, context)).await {
+        // Boxed, since rmcp moves each request's future several times.
+        let relayed = Box::pin(self.link(context).relay(method, params, agent, context));
+        match context.ct.run_until_cancelled(relayed).await {
             Some(Ok(Outcome::Result(result))) => Ok(result),
             Some(Ok(Outcome::Error(error))) => Err(read(error)?),
             // A model reads a result, and so learns that it must not simply call again.

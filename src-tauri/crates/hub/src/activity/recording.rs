@@ -65,7 +65,8 @@ impl Session {
         let mut outcome = sent.await;
         if let (Ok(Outcome::Result(result)), "tools/call") = (&mut outcome, method) {
             let known = self.hub.model.lock().servers.get(server).and_then(|server| server.known.clone());
-            patchbay_memory::mark_refusal(known.as_ref().map_or(&[], |known| &known.tools), result);
+            let memory = known.as_ref().filter(|known| known.is_memory());
+            patchbay_memory::mark_refusal(memory.map_or(&[], |known| &known.tools), result);
         }
         recording.end(&outcome);
         outcome

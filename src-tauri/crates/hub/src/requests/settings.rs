@@ -47,7 +47,7 @@ impl Session {
     fn restart_users_of(&self, secret: String) {
         let secret = Placeholder::Secret(secret);
         for server in self.hub.model.lock().servers.values_mut() {
-            if server.launch().is_ok_and(|launch| launch.placeholders().contains(&secret)) {
+            if server.placeholders.contains(&secret) {
                 server.restart(&self.hub, None);
             }
         }

@@ -35,7 +35,8 @@ impl Hub {
         let (is_new, has_placeholders) = {
             let mut model = self.model.lock();
             let server = model.server(name)?;
-            (server.known.is_none(), !server.runnable_launch()?.placeholders().is_empty())
+            server.runnable_launch()?;
+            (server.known.is_none(), !server.placeholders.is_empty())
         };
         // Its tools may show that it is a server to share.
         if is_new {
@@ -61,7 +62,8 @@ impl Hub {
     ) -> Result<watch::Receiver<Phase>> {
         let mut model = self.model.lock();
         let server = model.server(name)?;
-        let (placeholders, scope) = (server.runnable_launch()?.placeholders(), server.scope());
+        server.runnable_launch()?;
+        let (placeholders, scope) = (server.placeholders.clone(), server.scope());
         let values = |client: &Client| {
             let environment = std::cell::LazyCell::new(|| Environment::new(&client.env, login, None));
             Vec::from_iter(placeholders.iter().map(|placeholder| environment.value_of(placeholder)))

@@ -31,6 +31,8 @@ pub struct Known {
     pub tools: Arc<Vec<Value>>,
     #[serde(skip)]
     names: OnceLock<Names>,
+    #[serde(skip)]
+    is_memory: OnceLock<bool>,
 }
 
 impl Known {
@@ -44,11 +46,17 @@ impl Known {
             instructions: connection.instructions(),
             tools: tools.into(),
             names: OnceLock::new(),
+            is_memory: OnceLock::new(),
         }
     }
 
     pub fn names(&self, server: &str) -> &Names {
         self.names.get_or_init(|| Names::new(server, &self.tools))
+    }
+
+    /// Every call asks this, and finding out reads every tool.
+    pub fn is_memory(&self) -> bool {
+        *self.is_memory.get_or_init(|| patchbay_memory::is_memory_server(&self.tools))
     }
 
     /// Named after the launch too, since another launch may be another server.

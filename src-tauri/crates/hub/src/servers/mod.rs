@@ -14,7 +14,6 @@ pub use known::Known;
 use patchbay_api::gateway::ToolSwitch;
 use patchbay_config::{Entry, Launch, Scope, ServerOptions, settings::Switch, variables::Placeholder};
 use patchbay_mcp::{Log, Outlook, RateLimit};
-use patchbay_memory::is_memory_server;
 use serde_json::Value;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
@@ -31,6 +30,8 @@ const STOP_LIMIT: Duration = Duration::from_secs(8);
 
 pub struct Server {
     pub entry: Entry,
+    /// Those of its launch.
+    pub placeholders: Vec<Placeholder>,
     pub options: ServerOptions,
     /// Grows when its prompts or resources change.
     pub lists_revision: u64,
@@ -50,8 +51,9 @@ impl Server {
 
     /// Never `Auto`.
     pub fn scope(&self) -> Scope {
+        let is_memory = self.known.as_ref().is_some_and(|known| known.is_memory());
         match self.options.scope {
-            Scope::Auto if self.entry.remote().is_some() || is_memory_server(self.tools()) => Scope::Shared,
+            Scope::Auto if self.entry.remote().is_some() || is_memory => Scope::Shared,
             Scope::Auto => Scope::Project,
             chosen => chosen,
         }
@@ -102,12 +104,11 @@ impl Server {
 
     /// Whether it has failed for clients that lacked a folder, program or variable which this one has.
     fn may_work_for(&self, client: &Client) -> bool {
-        let placeholders = self.launch().map(Launch::placeholders).unwrap_or_default();
         let lacked = |earlier: &Client| {
             let is_new = |name: &str| client.env.get(name).is_some_and(|value| earlier.env.get(name) != Some(value));
             !earlier.project.is_dir()
                 || (self.known.is_none() && self.entry.remote().is_none() && is_new("PATH"))
-                || placeholders.iter().any(|it| matches!(it, Placeholder::Variable(name) if is_new(name)))
+                || self.placeholders.iter().any(|it| matches!(it, Placeholder::Variable(name) if is_new(name)))
         };
         self.has_failed() && self.instances.iter().all(|instance| lacked(&instance.client))
     }
@@ -137,6 +138,7 @@ impl Hub {
         for (name, entry) in &files.config.entries {
             let server = model.servers.entry(name.clone()).or_insert_with(|| Server {
                 entry: entry.clone(),
+                placeholders: Vec::new(),
                 options: ServerOptions::default(),
                 lists_revision: 0,
                 log: Log::default(),
@@ -146,6 +148,7 @@ impl Hub {
                 ending: ending.clone(),
             });
             let before = std::mem::replace(&mut server.entry, entry.clone());
+            server.placeholders = server.launch().map(Launch::placeholders).unwrap_or_default();
             let launch = |entry: &Entry| entry.launch.clone().map(Launch::normalized);
             let is_relaunched = launch(&before) != launch(entry);
             if is_relaunched {
