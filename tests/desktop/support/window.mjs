@@ -149,6 +149,15 @@ export class Window {
     await eventually("the new size", () => this.evaluate(fits, width, height));
   }
 
+  /** Waits for two frames, so that the screen shows what the page holds. */
+  async untilPainted() {
+    await this.evaluate(() => {
+      globalThis.isPainted = false;
+      requestAnimationFrame(() => requestAnimationFrame(() => Object.assign(globalThis, { isPainted: true })));
+    });
+    await eventually("two frames", () => this.evaluate(() => globalThis.isPainted));
+  }
+
   /** Needs ImageMagick. WebDriver's own screenshot can wait for ever on a page that is not repainting. */
   async screenshot(path) {
     mkdirSync(dirname(path), { recursive: true });
