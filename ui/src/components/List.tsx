@@ -79,7 +79,7 @@ export function Detail({ title, subtitle, buttons, children }: DetailProps) {
     <section className="detail" aria-label={title} tabIndex={-1}>
       <header className="detail-header">
         <div className="grow">
-          <h1 className="one-line selectable" title={title}>
+          <h1 className="selectable" title={title}>
             {title}
           </h1>
           <div className="detail-subtitle muted">{subtitle}</div>

@@ -1,8 +1,10 @@
 import type { PhrasingContent, Root } from "mdast";
 import { findAndReplace } from "mdast-util-find-and-replace";
-import { useCallback } from "react";
-import { Markdown } from "../../components/Markdown";
+import { lazy, Suspense, useCallback } from "react";
 import { matcher } from "./Marked";
+
+// The parser is a quarter of all the code that the window would load at its start.
+const Markdown = lazy(async () => ({ default: (await import("../../components/Markdown")).Markdown }));
 
 const WIKI_LINK = /!?\[\[([^[\]|\n]+)(?:\|([^[\]\n]+))?\]\]/g;
 const NOTE = "note:";
@@ -47,5 +49,9 @@ export function NoteText({ text, words = [], onFollow }: Props) {
     const note = noteAt(href);
     return note === undefined ? undefined : { title: note, follow: () => onFollow?.(note) };
   }
-  return <Markdown text={text} transform={linksAndMarks} ownLink={noteLink} />;
+  return (
+    <Suspense>
+      <Markdown text={text} transform={linksAndMarks} ownLink={noteLink} />
+    </Suspense>
+  );
 }

@@ -26,14 +26,13 @@ export function SourceChips({ sources, only, cancelled, onPress }: Props) {
         className="chip"
         data-state={source.state}
         aria-pressed={source.name === only}
-        aria-label={`${source.label} ${status}`}
         title={source.error ?? source.detail}
         onClick={() => onPress(source)}
       >
-        <span className="one-line">{source.label}</span>
+        <span className="one-line">{source.label}</span>{" "}
         {Icon && <Icon className={isBusy(source) ? "spin" : undefined} />}
         {/* The spinner says it, and a word that comes and goes with each key would shake the row. */}
-        {status && status !== "searching" && <span className="chip-status">{status}</span>}
+        {status && <span className={status === "searching" ? "spoken-only" : "chip-status"}>{status}</span>}
       </button>
     );
   });

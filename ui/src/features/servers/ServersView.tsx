@@ -118,7 +118,7 @@ export function ServersView() {
         <div className="split">
           <div className="list-pane">
             <div className="toolbar">
-              <SearchField label="Filter servers" value={filter} onChange={setFilter} />
+              <SearchField label="Filter servers" placeholder="Filter" value={filter} onChange={setFilter} />
               <IconButton
                 icon={History}
                 label="History"
