@@ -145,6 +145,12 @@ impl Client {
 
     /// For a bridge that passes requests on without knowing them.
     pub fn start_by_name<U, R>(&self, method: &str, params: Value) -> Result<Pending<U, R>> {
+        if wire::nests_too_deep(&params) {
+            return Err(Error::invalid(format!(
+                "The request is nested deeper than the limit of {} levels.",
+                wire::MAX_NESTING
+            )));
+        }
         let id = self.last_id.fetch_add(1, Ordering::Relaxed);
         let (sender, inbox) = mpsc::channel(UNREAD_UPDATES);
         self.inboxes.lock().as_mut().ok_or_else(hub_ended)?.insert(id, sender);

@@ -19,6 +19,21 @@ pub const PROTOCOL: u32 = 2;
 /// Room for the largest message that a server may send, after escaping.
 const MAX_LINE_BYTES: usize = 64 << 20;
 
+/// How deep an MCP message may nest. serde_json reads 127 levels, and this socket adds some: a line
+/// that cannot be read would end every request on it.
+pub const MAX_NESTING: usize = 120;
+
+pub fn nests_too_deep(value: &Value) -> bool {
+    fn is_deeper(value: &Value, levels: usize) -> bool {
+        match value {
+            Value::Array(items) => levels == 0 || items.iter().any(|item| is_deeper(item, levels - 1)),
+            Value::Object(fields) => levels == 0 || fields.values().any(|field| is_deeper(field, levels - 1)),
+            _ => false,
+        }
+    }
+    is_deeper(value, MAX_NESTING)
+}
+
 /// A client's first line. Servers started for this client run in its folder and environment.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Greeting {
@@ -66,6 +81,19 @@ pub enum FromHub {
     Error { id: u64, error: Error },
 }
 
+impl FromHub {
+    /// Like [`write()`], but a message too long for the client to read fails its own request.
+    pub async fn write(&self, sink: &mut (impl AsyncWrite + Unpin)) -> io::Result<()> {
+        let (Self::Update { id, .. } | Self::Reply { id, .. } | Self::Error { id, .. }) = *self;
+        let line = to_line(self)?;
+        if line.len() > MAX_LINE_BYTES {
+            let error = Error::failed("The answer is larger than the limit of 64 MiB. Switch some servers off.");
+            return write(sink, &Self::Error { id, error }).await;
+        }
+        sink.write_all(&line).await
+    }
+}
+
 pub struct Reader<R>(FramedRead<R, LinesCodec>);
 
 impl<R: AsyncRead + Unpin> Reader<R> {
@@ -80,7 +108,25 @@ impl<R: AsyncRead + Unpin> Reader<R> {
 }
 
 pub async fn write(sink: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {
+    let line = to_line(message)?;
+    sink.write_all(&line).await
+}
+
+fn to_line(message: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut line = serde_json::to_vec(message)?;
     line.push(b'\n');
-    sink.write_all(&line).await
+    Ok(line)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_reply_too_long_to_read_fails_its_own_request() {
+        let mut sent = Vec::new();
+        FromHub::Reply { id: 7, value: "x".repeat(MAX_LINE_BYTES).into() }.write(&mut sent).await.unwrap();
+        let read = Reader::new(sent.as_slice()).next().await;
+        assert!(matches!(read, Some(FromHub::Error { id: 7, error }) if error.message.contains("64 MiB")));
+    }
 }

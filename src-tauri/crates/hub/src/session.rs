@@ -82,10 +82,10 @@ pub async fn serve(hub: Arc<Hub>, stream: Stream) {
         memo: Memo::default(),
     });
     let session = Session { hub, client };
-    let (outbox, mut unsent) = mpsc::channel(UNSENT_MESSAGES);
+    let (outbox, mut unsent) = mpsc::channel::<FromHub>(UNSENT_MESSAGES);
     let write = async {
         while let Some(message) = unsent.recv().await
-            && wire::write(&mut writer, &message).await.is_ok()
+            && message.write(&mut writer).await.is_ok()
         {}
     };
     let read = async {

@@ -10,11 +10,13 @@ mod fault;
 mod handler;
 mod handshake;
 pub mod keychain;
+mod lines;
 mod local;
 mod log;
 pub mod oauth;
 mod raw;
 mod remote;
+mod schema;
 pub mod serve;
 
 pub use connection::{Caller, Connection, List, ResourceUpdates, ToolCall, Unattended};
@@ -28,6 +30,7 @@ pub use local::{
 };
 pub use log::Log;
 pub use patchbay_api::time::now_ms;
+pub use schema::unknown_type;
 
-/// The size limit of one message from a server.
+/// The size limit of one message from a server or an agent.
 const MAX_MESSAGE_BYTES: usize = 16 << 20;

@@ -103,5 +103,11 @@ mod tests {
             }
             prop_assert_eq!(std::collections::HashSet::<_>::from_iter(&names).len(), pairs.len());
         }
+
+        #[test]
+        fn two_ways_to_split_one_text_get_two_names(text in "[a_]{2,12}|a[a_.-]{40,60}") {
+            let names = std::collections::HashSet::<_>::from_iter((1..text.len()).map(|at| exposed(&text[..at], &text[at..])));
+            prop_assert_eq!(names.len(), text.len() - 1);
+        }
     }
 }

@@ -11,9 +11,11 @@ use crate::servers::{Known, Phase, Server};
 pub(super) const CALL: &str = "tools/call";
 pub(super) const DENIED: &str = "The project's policy, in its agent.toml, denies the tool.";
 
-/// Tools that only an MCP App's own view may call are kept from models.
+/// Tools that only an MCP App's own view may call are kept from models, and so are those for
+/// which a provider would refuse the agent's whole request.
 pub fn is_for_models(tool: &Value) -> bool {
     tool["_meta"]["ui"]["visibility"].as_array().is_none_or(|to| to.iter().any(|whom| whom == "model"))
+        && patchbay_mcp::unknown_type(&tool["inputSchema"]).is_none()
 }
 
 impl View<'_> {

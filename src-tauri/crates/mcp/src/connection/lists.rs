@@ -10,7 +10,7 @@ use rmcp::{
 use serde_json::{Value, json};
 
 use super::Connection;
-use crate::{Fault, raw};
+use crate::{Fault, raw, unknown_type};
 
 const MAX_ITEMS: usize = 20_000;
 const MAX_BYTES: usize = 64 << 20;
@@ -83,6 +83,10 @@ impl Connection {
             if items.len().max(cursors.len()) > MAX_ITEMS || bytes > MAX_BYTES {
                 let reason =
                     format!("The server's list goes on past {MAX_ITEMS} {} or pages, or 64 MiB", list.capability());
+                // A fault in listing tools fails the server, and is logged as that.
+                if list != List::Tools {
+                    self.context.log.note(format!("{reason}; it is left out"));
+                }
                 return Err(Fault::lasting("endless list", reason, "Report this to the server's authors."));
             }
             // A cursor that comes round again would never end the list.
@@ -90,6 +94,9 @@ impl Connection {
                 Some(next) => params = json!({ "cursor": next }),
                 None => break,
             }
+        }
+        for (name, kind) in items.iter().filter_map(|(name, item)| Some((name, unknown_type(&item["inputSchema"])?))) {
+            self.context.log.note(format!("Agents are not offered the tool “{name}”: JSON Schema has no type {kind}"));
         }
         Ok(items.into_values().collect())
     }

@@ -135,9 +135,9 @@ impl Connection {
             (_, ServiceError::TransportClosed | ServiceError::TransportSend(_), Link::Local(child)) => {
                 child.ended().await
             }
-            (_, ServiceError::TransportClosed, _) => {
-                Fault::passing("connection closed", "The connection closed", "Try again.")
-            }
+            (_, ServiceError::TransportClosed, Link::Remote(endpoint)) => endpoint
+                .loss()
+                .unwrap_or_else(|| Fault::passing("connection closed", "The connection closed", "Try again.")),
             (_, error, _) => failed(crate::fault::root_cause(&error)),
         })
     }

@@ -2,11 +2,12 @@
 
 use std::io;
 
-use futures::{StreamExt, stream::BoxStream};
+use axum::body::Bytes;
+use futures::{Stream, StreamExt, TryStreamExt, stream::BoxStream};
 use reqwest::{Response, header::CONTENT_TYPE};
-use sse_stream::{Sse, SseStream};
+use sse_stream::{Sse, SseByteStream};
 
-use crate::{Fault, MAX_MESSAGE_BYTES};
+use crate::{Fault, MAX_MESSAGE_BYTES, fault::causes, raw::Unread};
 
 pub type Events = BoxStream<'static, Result<Sse, sse_stream::Error>>;
 
@@ -29,13 +30,21 @@ pub fn is_event_stream(response: &Response) -> bool {
 
 /// The response's events. The stream fails at an event over the message limit.
 pub fn events(response: Response) -> Events {
+    read_events(response.bytes_stream().map_err(|error| io::Error::other(error.without_url())), MAX_MESSAGE_BYTES)
+}
+
+pub fn is_too_large(error: &sse_stream::Error) -> bool {
+    causes(error).any(|cause| cause.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::FileTooLarge))
+}
+
+fn read_events(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static, limit: usize) -> Events {
     let mut size = EventSize::default();
-    let chunks = response.bytes_stream().map(move |chunk| match chunk {
-        Ok(chunk) if size.fits(&chunk, MAX_MESSAGE_BYTES) => Ok(chunk),
-        Ok(_) => Err(io::Error::other("an event is larger than the limit of 16 MiB")),
-        Err(error) => Err(io::Error::other(error.without_url())),
-    });
-    SseStream::from_bytes_stream(chunks).boxed()
+    let too_large = || io::Error::new(io::ErrorKind::FileTooLarge, Unread::TooLarge);
+    SseByteStream::new(
+        chunks
+            .map(move |chunk| chunk.and_then(|chunk| size.fits(&chunk, limit).then_some(chunk).ok_or_else(too_large))),
+    )
+    .boxed()
 }
 
 /// Counts the bytes since the last empty line.
@@ -57,6 +66,8 @@ impl EventSize {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
 
     #[test]
@@ -68,6 +79,40 @@ mod tests {
             };
             assert!(fits(format!("data: 1{end}{end}").repeat(50)));
             assert!(!fits(format!("data: 1{end}").repeat(50)));
+        }
+    }
+
+    /// Lines that the standard tells a reader to pass over, or that say nothing about the data.
+    const NOISE: &str = "(: ?[a-z:]{0,5}|x-trace: 1|ping|id: [0-9]|retry: (5|soon)|event: message)";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(300) })]
+
+        #[test]
+        fn events_arrive_whole_however_they_are_written_and_cut(
+            events in prop::collection::vec(prop::collection::vec((prop::option::of(NOISE), "[ a:é😀{}]{0,8}"), 1..4), 0..6),
+            (mark, end) in ("\u{feff}?", "\n|\r\n|\r"),
+            cuts in prop::collection::vec(1..12_usize, 1..8),
+        ) {
+            let mut text = mark;
+            for event in &events {
+                for (noise, data) in event {
+                    text.extend(noise.iter().map(|noise| format!("{noise}{end}")));
+                    text += &format!("data: {data}{end}");
+                }
+                text += &end;
+            }
+            // An event that was cut off must not be taken for a whole one.
+            let (mut rest, mut chunks) = (Bytes::from(text + "data: cut" + end.as_str()), Vec::new());
+            for cut in cuts.iter().cycle() {
+                chunks.push(Ok(rest.split_to(rest.len().min(*cut))));
+                if rest.is_empty() {
+                    break;
+                }
+            }
+            let read = futures::executor::block_on_stream(read_events(futures::stream::iter(chunks), 200));
+            let sent = events.iter().map(|event| Vec::from_iter(event.iter().map(|(_, data)| data.as_str())).join("\n"));
+            prop_assert_eq!(Vec::from_iter(read.filter_map(|event| event.unwrap().data)), Vec::from_iter(sent));
         }
     }
 }

@@ -157,6 +157,11 @@ impl Endpoint {
         fault
     }
 
+    /// Why the connection was lost, if it was.
+    pub fn loss(&self) -> Option<Fault> {
+        self.loss.borrow().clone()
+    }
+
     /// A handshake that failed says nothing about the one that then worked.
     pub(super) fn forget_loss(&self) {
         self.loss.send_replace(None);

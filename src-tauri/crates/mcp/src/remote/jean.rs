@@ -81,7 +81,9 @@ async fn call(endpoint: &Endpoint, request: &Value) -> Result<Value, Fault> {
     let response =
         endpoint.send(Method::POST, &endpoint.url, |post| post.header(ACCEPT, JSON_OR_EVENTS).json(&call)).await?;
     let reply_in = |text: &[u8]| {
-        serde_json::from_slice::<Value>(text).ok().filter(|it| it["result"].is_object() || it["error"].is_object())
+        crate::raw::parse(&String::from_utf8_lossy(text))
+            .ok()
+            .filter(|it| it["result"].is_object() || it["error"].is_object())
     };
 
     let status = response.status();

@@ -71,14 +71,22 @@ impl Transport<RoleClient> for Sse {
     }
 
     async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
-        while let Some(Ok(event)) = self.events.next().await {
+        let fault = loop {
+            let event = match self.events.next().await {
+                Some(Ok(event)) => event,
+                Some(Err(error)) if body::is_too_large(&error) => {
+                    let reason = format!("A message of the server {}", raw::Unread::TooLarge);
+                    break Fault::passing("reply too large", reason, "Ask it for less.");
+                }
+                _ => break stream_closed(),
+            };
             // Servers also send heartbeats, under their own event names or as other JSON.
             let data = event.data.filter(|_| event.event.as_deref().is_none_or(|name| name == "message"));
-            if let Some(message) = data.and_then(|data| raw::read(raw::parse(&data)?)) {
+            if let Some(message) = data.and_then(|data| raw::from_server(&data)) {
                 return Some(message);
             }
-        }
-        self.endpoint.lose(stream_closed());
+        };
+        self.endpoint.lose(fault);
         None
     }
 

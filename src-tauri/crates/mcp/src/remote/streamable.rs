@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, stream::BoxStream};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header::ACCEPT};
 use rmcp::{
     ErrorData,
@@ -17,13 +17,17 @@ use rmcp::{
     },
 };
 use serde_json::{Value, json};
+use sse_stream::Sse;
 
 use super::{
     Endpoint,
     body::{self, Events},
     endpoint::{refusal, refusal_with_body},
 };
-use crate::{Fault, MAX_MESSAGE_BYTES, raw};
+use crate::{
+    Fault, MAX_MESSAGE_BYTES,
+    raw::{self, Unread},
+};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 pub const JSON_OR_EVENTS: &str = "application/json, text/event-stream";
@@ -31,6 +35,7 @@ pub const JSON_OR_EVENTS: &str = "application/json, text/event-stream";
 const CALLS_AT_ONCE: usize = 256;
 
 type Headers = HashMap<HeaderName, HeaderValue>;
+type RmcpEvents = BoxStream<'static, Result<rmcp_sse::Sse, rmcp_sse::Error>>;
 type Outcome<T> = Result<T, StreamableHttpError<Fault>>;
 
 pub fn transport(endpoint: &Arc<Endpoint>) -> StreamableHttpClientTransport<Requests> {
@@ -105,17 +110,32 @@ impl StreamableHttpClient for Requests {
         };
         let prepare = self.preparation(&request.request);
         if status.is_success() && body::is_event_stream(&response) {
-            let events = body::events(response).map_ok(move |mut event| {
-                let message = event.data.as_deref().and_then(raw::parse);
-                event.data = message.map(|message| prepare(message).to_string()).or(event.data);
-                event
+            let id = request.id.clone();
+            let events = body::events(response).map(move |event| {
+                // rmcp would pass over what it cannot read, and leave the request to its time limit.
+                let refusal = |why: Unread| json!(ServerJsonRpcMessage::error(why.in_reply(), Some(id.clone())));
+                let mut event = match event {
+                    Err(error) if body::is_too_large(&error) => {
+                        return Ok(Sse::default().data(refusal(Unread::TooLarge).to_string()));
+                    }
+                    event => event?,
+                };
+                event.data = event.data.map(|data| match raw::parse(&data) {
+                    Ok(message) => prepare(message).to_string(),
+                    Err(Unread::TooDeep) => refusal(Unread::TooDeep).to_string(),
+                    Err(_) => data,
+                });
+                Ok(event)
             });
-            return Ok(StreamableHttpPostResponse::Sse(events.boxed(), new_session));
+            return Ok(StreamableHttpPostResponse::Sse(for_rmcp(events.boxed()), new_session));
         }
 
         let body = body::read_bounded(response, MAX_MESSAGE_BYTES).await.map_err(StreamableHttpError::Client)?;
         let text = String::from_utf8_lossy(&body);
-        let reply = raw::parse(&text).unwrap_or_default();
+        let reply = match raw::parse(&text) {
+            Err(why @ Unread::TooDeep) => json!({ "id": request.id, "error": why.in_reply() }),
+            reply => reply.unwrap_or_default(),
+        };
         if session.is_some() && has_forgotten_session(status, &text, reply["id"] == json!(request.id)) {
             return Err(StreamableHttpError::SessionExpired);
         }
@@ -142,11 +162,11 @@ impl StreamableHttpClient for Requests {
         last_event: Option<String>,
         _: Option<String>,
         mut headers: Headers,
-    ) -> Outcome<Events> {
+    ) -> Outcome<RmcpEvents> {
         headers.extend(last_event.and_then(|id| Some((HeaderName::from_static("last-event-id"), id.parse().ok()?))));
         let response = self.send(Method::GET, session.as_deref(), headers, None).await?;
         match response.status() {
-            status if status.is_success() && body::is_event_stream(&response) => Ok(body::events(response)),
+            status if status.is_success() && body::is_event_stream(&response) => Ok(for_rmcp(body::events(response))),
             status if status.is_server_error() => Err(StreamableHttpError::Client(refusal(response).await)),
             // The stream is optional, and servers decline it in many ways.
             _ => Err(StreamableHttpError::ServerDoesNotSupportSse),
@@ -156,6 +176,15 @@ impl StreamableHttpClient for Requests {
     async fn delete_session(&self, _: Arc<str>, session: Arc<str>, _: Option<String>, headers: Headers) -> Outcome<()> {
         self.send(Method::DELETE, Some(&session), headers, None).await.map(drop)
     }
+}
+
+/// rmcp takes the types of an older sse-stream, whose own reader fails at lines that it should pass over.
+fn for_rmcp(events: Events) -> RmcpEvents {
+    let convert = |event: Result<Sse, sse_stream::Error>| match event {
+        Ok(Sse { event, data, id, retry, .. }) => Ok(rmcp_sse::Sse { event, data, id, retry }),
+        Err(error) => Err(rmcp_sse::Error::Body(error.into())),
+    };
+    events.map(convert).boxed()
 }
 
 /// The specification says 404, but a 404 that answers the request may be the tool's own "not found",

@@ -1,6 +1,7 @@
 //! The other direction: offering an MCP server to clients of both protocol generations.
 
 mod exact;
+mod stdio;
 
 use std::{io, net::Ipv4Addr, sync::Arc, time::Duration};
 
@@ -15,8 +16,7 @@ use rmcp::{
     RoleServer, ServerHandler, Service, ServiceExt,
     service::ServerInitializeError,
     transport::{
-        StreamableHttpServerConfig, StreamableHttpService, async_rw::AsyncRwTransport, io::stdio_pipes,
-        streamable_http_server::session::local::LocalSessionManager,
+        StreamableHttpServerConfig, StreamableHttpService, streamable_http_server::session::local::LocalSessionManager,
     },
 };
 use subtle::ConstantTimeEq;
@@ -31,8 +31,7 @@ const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(12 * 3_600);
 
 /// Serves one client until it closes standard input.
 pub async fn on_stdio(server: impl Service<RoleServer>) -> io::Result<()> {
-    let (input, output) = stdio_pipes();
-    match server.serve(Exact(AsyncRwTransport::new_server(input, output))).await {
+    match server.serve(Exact(stdio::Stdio::open())).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(io::Error::other(error)),

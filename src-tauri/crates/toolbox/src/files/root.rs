@@ -191,6 +191,8 @@ fn is_on_a_share(path: &Path) -> bool {
 
 #[cfg(all(test, unix))]
 mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use super::*;
 
     #[test]
@@ -208,6 +210,44 @@ mod tests {
             std::os::unix::fs::symlink(target, project.join("folder")).unwrap();
             assert!(root.folder(&resolved).is_err(), "{target}");
             fs::remove_file(project.join("folder")).unwrap();
+        }
+    }
+
+    /// A few names, so that paths and links often meet. `/` stands for the folder above the project.
+    const PATH: &str =
+        r"/?((a|b|l|m|file|hidden|project|project-2|\.|\.\.)/){0,3}(a|l|m|file|new|hidden|project-2|\.\.)";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(48) })]
+
+        #[test]
+        fn no_path_through_any_links_reads_or_writes_outside(targets in [PATH; 4], paths in prop::collection::vec(PATH, 40)) {
+            let scratch = tempfile::tempdir().unwrap();
+            // Deep enough that no chain of links and `..` leaves the scratch folder.
+            let top = scratch.path().canonicalize().unwrap().join("d/".repeat(24));
+            let spelled = |path: &str| path.strip_prefix('/').map_or(PathBuf::from(path), |rest| top.join(rest));
+            let (closed, open) = (["", "project-2", "project/hidden"], ["project", "project/a", "project/a/b"]);
+            for (folders, content) in [(closed, "secret"), (open, "open")] {
+                for folder in folders.map(|folder| top.join(folder)) {
+                    fs::create_dir_all(&folder).unwrap();
+                    fs::write(folder.join("file"), content).unwrap();
+                }
+            }
+            for (link, target) in ["project/l", "project/m", "project/a/l", "l"].iter().zip(&targets) {
+                std::os::unix::fs::symlink(spelled(target), top.join(link)).unwrap();
+            }
+            let closed_folders = || closed.map(|folder| (fs::read_dir(top.join(folder)).unwrap().count(), fs::read(top.join(folder).join("file")).unwrap()));
+            let (root, before) = (Root::open(&top.join("project"), &[&top.join("project/hidden")]).unwrap(), closed_folders());
+
+            for path in paths.iter().map(|path| spelled(path)) {
+                // The system says where the path leads, and so whether it must work.
+                let is_open = fs::read(root.path().join(&path)).is_ok_and(|content| content == b"open");
+                let read = root.file(&path, 100).and_then(io::read_to_string);
+                prop_assert_eq!(read.ok(), is_open.then(|| "open".to_owned()), "{:?}", path);
+                let is_written = root.replace(&path, b"open").is_ok();
+                prop_assert!(is_written || !is_open, "{:?}", path);
+                prop_assert_eq!(&closed_folders(), &before, "{:?}", path);
+            }
         }
     }
 }

@@ -1,14 +1,14 @@
 use std::{convert::Infallible, sync::Arc};
 
 use anyhow::{Context as _, Result, bail, ensure};
-use futures::{StreamExt, stream};
+use futures::{executor::block_on_stream, stream};
 use patchbay_api::text::one_line;
 use patchbay_config::Settings;
 use reqwest::{Client, StatusCode, header::ACCEPT};
 use rmcp::schemars;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sse_stream::SseStream;
+use sse_stream::SseByteStream;
 use url::Url;
 
 use super::{body, client, failed, in_time, shortened};
@@ -59,7 +59,7 @@ async fn exa(settings: &Settings, query: &str, count: usize) -> Result<String> {
     ensure!(response.status() != StatusCode::TOO_MANY_REQUESTS, EXA_IS_BUSY);
     ensure!(response.status().is_success(), "Exa answered {}.", response.status());
 
-    let reply = reply_in(&body(response).await?).await.context("Exa's answer is not an MCP reply.")?;
+    let reply = reply_in(&body(response).await?).context("Exa's answer is not an MCP reply.")?;
     let result = &reply["result"];
     ensure!(result["_meta"]["ai.exa/rateLimited"] != true, EXA_IS_BUSY);
     let blocks = result["content"].as_array().into_iter().flatten();
@@ -71,11 +71,10 @@ async fn exa(settings: &Settings, query: &str, count: usize) -> Result<String> {
 }
 
 /// The reply is the body itself, or one of the events in it.
-async fn reply_in(body: &[u8]) -> Option<Value> {
+fn reply_in(body: &[u8]) -> Option<Value> {
     let parse = |message: &[u8]| serde_json::from_slice::<Value>(message).ok().filter(|message| message["id"] == 1);
-    let events: Vec<_> =
-        SseStream::from_bytes_stream(stream::iter([Ok::<_, Infallible>(body)])).take(1_000).collect().await;
-    parse(body).or_else(|| events.into_iter().find_map(|event| parse(event.ok()?.data?.as_bytes())))
+    let events = block_on_stream(SseByteStream::new(stream::iter([Ok::<_, Infallible>(body)])));
+    parse(body).or_else(|| events.take(1_000).find_map(|event| parse(event.ok()?.data?.as_bytes())))
 }
 
 async fn searxng(settings: &Settings, query: &str, count: usize) -> Result<String> {
