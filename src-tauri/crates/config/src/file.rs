@@ -9,6 +9,7 @@ use std::{
 
 use encoding_rs::UTF_8;
 use patchbay_api::Error;
+use tempfile::NamedTempFile;
 
 use crate::with_tilde;
 
@@ -17,6 +18,10 @@ pub const MAX_BYTES: u64 = 4 << 20;
 
 const LOCK_LIMIT: Duration = Duration::from_secs(45);
 const MAX_LINKS: usize = 40;
+/// How long a program that has emptied a file may take to fill it again.
+const REFILL_LIMIT: Duration = Duration::from_secs(2);
+const STAGED_PREFIX: &str = ".patchbay-";
+const STAGED_SUFFIX: &str = ".tmp";
 
 pub fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     // Opening a pipe would wait for ever.
@@ -32,8 +37,30 @@ pub fn read(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// [`read`] for a file that other programs write in place. Just after one has emptied it, it does
+/// not yet say "nothing", and an edit that took it so would wipe out all that it held.
+pub(crate) fn read_refilled(path: &Path, max_bytes: u64) -> io::Result<Vec<u8>> {
+    let began = Instant::now();
+    let is_fresh = || {
+        path.metadata().and_then(|file| file.modified()).is_ok_and(|at| at.elapsed().unwrap_or_default() < REFILL_LIMIT)
+    };
+    loop {
+        let bytes = read(path, max_bytes)?;
+        if !bytes.is_empty() || !is_fresh() || began.elapsed() > REFILL_LIMIT {
+            return Ok(bytes);
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+}
+
 pub fn read_text(path: &Path, max_bytes: u64) -> io::Result<String> {
     decode(&read(path, max_bytes)?)
+}
+
+/// The text of a file that Jan or an editor writes too; empty if there is no such file.
+pub fn read_shared(path: &Path) -> patchbay_api::Result<String> {
+    let bytes = if_present(read_refilled(path, MAX_BYTES));
+    bytes.and_then(|bytes| decode(&bytes.unwrap_or_default())).map_err(cannot("read", path))
 }
 
 /// UTF-8, or what a byte order mark names.
@@ -56,6 +83,12 @@ pub fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
 /// Gives `path` new content in one step, keeping its links, owner and permissions. A new file is
 /// owner-only.
 pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
+    replace_if(path, content, || true).map(drop)
+}
+
+/// [`replace`], unless `is_wanted` says no. That is asked last, after the wait for the disk, in which
+/// another program may have saved the file. Returns the answer.
+pub fn replace_if(path: &Path, content: &[u8], is_wanted: impl FnOnce() -> bool) -> io::Result<bool> {
     let target = follow_links(path);
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
@@ -64,24 +97,24 @@ pub fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
     }
 
-    let mut new = tempfile::Builder::new().prefix(".patchbay-").suffix(".tmp").tempfile_in(folder)?;
-    new.write_all(content)?;
-    new.as_file().sync_all()?;
+    let new = stage(folder, content)?;
+    if !is_wanted() {
+        return Ok(false);
+    }
     if let Some(old) = old {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
-            // A rename would cut the file's other names loose. Until the write in place is done,
-            // the temporary file holds a whole copy.
+            // A rename would cut the file's other names loose.
             if old.nlink() > 1 {
-                return overwrite(&target, content);
+                return overwrite(&target, content, new).map(|()| true);
             }
             let _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
         }
         new.as_file().set_permissions(old.permissions())?;
     }
     new.persist(&target)?;
-    Ok(())
+    Ok(true)
 }
 
 /// [`replace`] for a file of secrets, which ends up owner-only whatever it was before.
@@ -91,12 +124,48 @@ pub fn replace_private(path: &Path, content: &[u8]) -> io::Result<()> {
     replace(path, content)
 }
 
+/// A temporary file in `folder` with `content` safely on the disk, to be renamed into place. Those
+/// that killed programs left in the folder are removed: a writer keeps its own locked.
+pub fn stage(folder: &Path, content: &[u8]) -> io::Result<NamedTempFile> {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if name.to_str().is_some_and(|name| name.starts_with(STAGED_PREFIX) && name.ends_with(STAGED_SUFFIX))
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(left) = File::open(entry.path())
+            && left.try_lock().is_ok()
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    loop {
+        let mut new = tempfile::Builder::new().prefix(STAGED_PREFIX).suffix(STAGED_SUFFIX).tempfile_in(folder)?;
+        // Until it is locked, another writer can take it for a leftover.
+        if !matches!(new.as_file().try_lock(), Err(TryLockError::WouldBlock)) && new.path().exists() {
+            // Through the file, so that an error does not name a path that the user never chose.
+            new.as_file_mut().write_all(content)?;
+            new.as_file().sync_all()?;
+            return Ok(new);
+        }
+    }
+}
+
+/// Writes in place. That takes more than one step, so meanwhile a whole copy lies beside the file.
 #[cfg(unix)]
-fn overwrite(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut file = File::options().write(true).open(path)?;
-    file.write_all(content)?;
+fn overwrite(path: &Path, content: &[u8], staged: NamedTempFile) -> io::Result<()> {
+    use std::os::unix::fs::FileExt;
+    let (file, copy) = (File::options().write(true).open(path)?, path.with_added_extension("patchbay-new"));
+    let old_len = file.metadata()?.len();
+    let (start, growth) = content.split_at(content.len().min(old_len as usize));
+    staged.persist(&copy)?;
+    // Only growing needs room, so a full disk shows while the old content is still whole.
+    if let Err(error) = file.write_all_at(growth, old_len) {
+        file.set_len(old_len)?;
+        return fs::remove_file(copy).and(Err(error));
+    }
+    file.write_all_at(start, 0)?;
     file.set_len(content.len() as u64)?;
-    file.sync_all()
+    file.sync_all()?;
+    fs::remove_file(copy)
 }
 
 /// Where a path's symbolic links lead, even if nothing is there yet.

@@ -8,6 +8,8 @@ use toml::{Table, Value};
 
 use crate::file;
 
+const MAX_PATTERN_BYTES: usize = 1_000;
+
 #[derive(Clone, Debug)]
 pub struct Project {
     root: PathBuf,
@@ -50,8 +52,7 @@ impl Project {
     /// be a strict one.
     pub fn tool_policy(&self) -> Result<ToolPolicy> {
         let path = self.policy_path();
-        let text = file::if_present(file::read_text(&path, file::MAX_BYTES)).map_err(file::cannot("read", &path))?;
-        ToolPolicy::parse(&text.unwrap_or_default()).map_err(file::cannot("read", &path))
+        ToolPolicy::parse(&file::read_shared(&path)?).map_err(file::cannot("read", &path))
     }
 }
 
@@ -141,7 +142,13 @@ fn globs(tools: &Table, keys: &[&str]) -> Result<GlobSet, String> {
     let mut set = GlobSet::builder();
     for (key, value) in keys.iter().filter_map(|key| Some((key, find(tools, key)?))) {
         for pattern in names(key, value)? {
-            set.add(GlobBuilder::new(&pattern).case_insensitive(true).build().map_err(|error| error.to_string())?);
+            // Compiling one recurses as deep as its braces nest.
+            if pattern.len() > MAX_PATTERN_BYTES {
+                return Err(format!("a pattern in “{key}” is longer than the limit of {MAX_PATTERN_BYTES} bytes"));
+            }
+            set.add(
+                GlobBuilder::new(pattern.trim()).case_insensitive(true).build().map_err(|error| error.to_string())?,
+            );
         }
     }
     set.build().map_err(|error| error.to_string())
@@ -164,6 +171,7 @@ mod tests {
             ("", [true, true, true]),
             ("[tools]\ndefault = 'deny'\nallow = ['think']", [true, false, false]),
             ("[Tools]\r\nDefault = 'DENY'\r\nallow = 'FILES'\r\ndeny = ['write_*',]", [false, true, false]),
+            ("tools.deny = [' think ', 'write_*\u{a0}']", [false, true, false]),
             ("[tools]\ndefault = 'deny'\nallow_write = ['*_file']", [false, true, true]),
             ("[tools]\ndefault = 'allow'\nallow = ['read_file']\ndeny = ['files']", [true, false, false]),
         ] {

@@ -162,8 +162,7 @@ impl ConfigFile<'_> {
             if old.as_ref() == Some(&new) {
                 return Ok(outcome);
             }
-            if self.bytes()? == old {
-                self.write(&new, origin)?;
+            if self.write_if(&new, origin, || self.bytes().is_ok_and(|now| now == old))? {
                 return Ok(outcome);
             }
         }
@@ -172,13 +171,17 @@ impl ConfigFile<'_> {
 
     /// Replaces the file, and keeps the new version. The caller holds the lock.
     pub(crate) fn write(&self, bytes: &[u8], origin: Origin) -> Result<()> {
+        self.write_if(bytes, origin, || true).map(drop)
+    }
+
+    fn write_if(&self, bytes: &[u8], origin: Origin, is_wanted: impl FnOnce() -> bool) -> Result<bool> {
         let (path, history) = (self.0.config_path(), History(self.0));
         history.announce(bytes);
-        file::replace(&path, bytes).map_err(file::cannot("write", &path))?;
-        if let Err(error) = history.keep(Some(bytes), origin) {
+        let is_written = file::replace_if(&path, bytes, is_wanted).map_err(file::cannot("write", &path))?;
+        if is_written && let Err(error) = history.keep(Some(bytes), origin) {
             tracing::warn!("The change is saved, but is not in the history. {error}");
         }
-        Ok(())
+        Ok(is_written)
     }
 
     pub(crate) fn settled_bytes(&self) -> Result<Option<Vec<u8>>> {
@@ -187,11 +190,12 @@ impl ConfigFile<'_> {
 
     /// The file, after giving a writer a moment to finish if it is empty or does not parse.
     fn settled(&self) -> Result<(Option<Vec<u8>>, Result<Document>)> {
-        let mut attempts = 1;
+        let (path, mut attempts) = (self.0.config_path(), 1);
         loop {
-            let bytes = self.bytes()?;
+            let bytes = file::read_refilled(&path, file::MAX_BYTES);
+            let bytes = file::if_present(bytes).map_err(file::cannot("read", &path))?;
             let document = self.document(bytes.as_deref().unwrap_or_default());
-            if attempts == ATTEMPTS || (document.is_ok() && bytes.as_ref().is_none_or(|bytes| !bytes.is_empty())) {
+            if attempts == ATTEMPTS || document.is_ok() {
                 return Ok((bytes, document));
             }
             attempts += 1;

@@ -15,6 +15,7 @@ use serde_json::Value;
 use super::now_seconds;
 
 const VERSION: u32 = 1;
+const ROOM_FOR_A_RECORD: usize = 16 << 10;
 
 /// Exactly Jan's shape. One record that Jan cannot read makes it discard the whole file.
 #[derive(Clone, Serialize, Deserialize)]
@@ -138,6 +139,14 @@ impl Ledger {
         }
     }
 
+    /// Fails if the files could not be written now, as on a full disk.
+    pub fn check_room(folder: &DataFolder) -> Result<()> {
+        let [shared, own] = Self::paths(folder);
+        let size: u64 = [&shared, &own].iter().filter_map(|path| Some(path.metadata().ok()?.len())).sum();
+        let trial = vec![b' '; size.min(file::MAX_BYTES) as usize + ROOM_FOR_A_RECORD];
+        file::stage(folder.path(), &trial).map(drop).map_err(file::cannot("write", &shared))
+    }
+
     /// The record in Jan's file, if it can be read.
     pub fn record(&self, name: &str) -> Option<Record> {
         Record::deserialize(self.shared.get(name)?).ok()
@@ -162,8 +171,10 @@ impl Ledger {
 }
 
 fn read_json<T: Default + DeserializeOwned>(path: &Path) -> Result<T> {
-    let text = file::if_present(file::read_text(path, file::MAX_BYTES)).map_err(file::cannot("read", path))?;
-    let Some(text) = text.filter(|text| !text.trim().is_empty()) else { return Ok(T::default()) };
+    let text = file::read_shared(path)?;
+    if text.trim().is_empty() {
+        return Ok(T::default());
+    }
     // serde's own message may quote a token.
     let position = |error: serde_json::Error| {
         format!("line {}, column {} is not what it should hold; mend or remove the file", error.line(), error.column())

@@ -105,6 +105,10 @@ impl SignIns {
         Ledger::read(&self.folder)
     }
 
+    pub(super) fn check_room(&self) -> Result<()> {
+        Ledger::check_room(&self.folder)
+    }
+
     pub(super) fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> Result<T> {
         self.lock()?.update(change)
     }

@@ -164,6 +164,11 @@ impl Tokens {
     /// `None` if only a new sign-in will do.
     async fn ask_provider(&self, record: &Record, notes: &Notes) -> Result<Option<Record>, Fault> {
         const FAILED: &str = "The sign-in could not be refreshed";
+        // The provider may take a refresh token only once, so an answer that cannot be saved is a sign-out.
+        self.context
+            .sign_ins
+            .check_room()
+            .map_err(|error| Fault::passing("sign-in not saved", FAILED, error.message))?;
         let Some(mut provider) = Provider::discover(&self.context, &self.server, notes.challenge.as_deref()).await?
         else {
             let reason = format!("{FAILED}, as the server does not name its provider now");

@@ -1,8 +1,7 @@
 //! Opening and changing notes in a folder. Nothing here deletes a file or replaces one unseen.
 
 use std::{
-    fs,
-    io::{self, Write},
+    fs, io,
     path::{Path, PathBuf},
 };
 
@@ -65,9 +64,7 @@ impl Layout {
             if self.is_jan {
                 fs::create_dir_all(&folder)?;
             }
-            let mut new = tempfile::Builder::new().prefix(".patchbay-").tempfile_in(&folder)?;
-            new.write_all(text.as_bytes())?;
-            new.as_file().sync_all()?;
+            let new = file::stage(&folder, text.as_bytes())?;
             let _changing = CHANGING.lock();
             let id = self.free_name(&folder.join(self.file_name(draft) + ".md"));
             new.persist_noclobber(&id)?;
