@@ -1,6 +1,6 @@
 //! The hub's servers, as the memory crate sees them.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::HashMap, path::Path, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use patchbay_api::{
@@ -87,4 +87,20 @@ impl Server {
         );
         Some(Warning { server: Some(self.name().to_owned()), message, repairable: false })
     }
+}
+
+/// Each reference memory server rewrites its whole file, so two on one file lose each other's writes.
+pub fn shared_file_warnings<'a>(servers: impl Iterator<Item = &'a Server>) -> impl Iterator<Item = Warning> {
+    let mut owners = HashMap::new();
+    servers.filter_map(move |server| {
+        let Ok(Launch::Process(process)) = server.runnable_launch() else { return None };
+        // A relative path lies in the server's own package.
+        let (_, file) =
+            process.env.iter().find(|(name, file)| name == FILE_VARIABLE && Path::new(file).is_absolute())?;
+        let (other, name) = (owners.insert(Path::new(file), server.name())?, server.name());
+        let message = format!(
+            "“{name}” and “{other}” have the same {FILE_VARIABLE}, and will lose each other's writes. Switch one off."
+        );
+        Some(Warning { server: Some(name.to_owned()), message, repairable: false })
+    })
 }

@@ -23,6 +23,7 @@ impl Hub {
         let (files, config_path) = (&model.files, with_tilde(&self.folder.config_path()));
         let problems = files.problems.iter().map(|it| Warning { server: None, message: it.clone(), repairable: false });
         let loose_memories = model.servers.values().filter_map(|server| server.memory_file_warning(&self.folder));
+        let loose_memories = loose_memories.chain(crate::memory::shared_file_warnings(model.servers.values()));
         let view = |server| {
             View { server, files, clients: &model.clients, phase: phase_of(server), config_path: &config_path }.server()
         };

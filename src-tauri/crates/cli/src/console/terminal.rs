@@ -119,3 +119,29 @@ pub fn ending_signal() -> io::Result<impl Future<Output = ()>> {
     let mut signal = tokio::signal::windows::ctrl_break()?;
     Ok(async move { signal.recv().await.unwrap_or_default() })
 }
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    /// The test runs itself again inside a terminal, and panics there.
+    #[test]
+    fn a_panic_gives_the_terminal_back_before_its_message() {
+        if env::var_os("TEST_PROGRAM").is_some() {
+            let _terminal = Terminal::take().unwrap();
+            panic!("on purpose");
+        }
+        let line = r#"stty -g; "$TEST_PROGRAM" --nocapture a_panic_gives_the_terminal_back; echo; stty -g"#;
+        let mut script = Command::new("script");
+        script.args(["--quiet", "--command", line, "/dev/null"]).env("SHELL", "/bin/sh").stdin(Stdio::null());
+        let shown = String::from_utf8(script.env("TEST_PROGRAM", env::current_exe().unwrap()).output().unwrap().stdout)
+            .unwrap();
+
+        let [taken, given_back, message] =
+            ["\x1b[?1049h", "\x1b[?1049l", "on purpose"].map(|text| shown.find(text).expect(&shown));
+        assert!(taken < given_back && given_back < message, "{shown:?}");
+        assert_eq!(shown.lines().next(), shown.lines().last(), "the terminal's modes");
+    }
+}

@@ -7,6 +7,8 @@ mod jan;
 mod launch;
 mod paste;
 #[cfg(test)]
+mod properties;
+#[cfg(test)]
 mod tests;
 mod write;
 
@@ -35,7 +37,8 @@ pub struct Config {
 impl Config {
     pub(crate) fn read(document: &Document) -> Self {
         let entries = document.servers().into_iter().map(|(name, server)| (name.clone(), Entry::read(name, &server)));
-        Self { entries: entries.collect(), timing: Timing::read(document), warnings: jan::warnings(document) }
+        let mut warnings = jan::warnings(document);
+        Self { entries: entries.collect(), timing: Timing::read(document, &mut warnings), warnings }
     }
 
     pub fn entry(&self, name: &str) -> Result<&Entry> {
@@ -78,20 +81,28 @@ impl Default for Timing {
 impl Timing {
     const DAY_SECONDS: f64 = 86_400.0;
 
-    fn read(document: &Document) -> Self {
+    fn read(document: &Document, warnings: &mut Vec<Warning>) -> Self {
         let settings = property(document.root(), "mcpSettings").and_then(|settings| settings.object_value());
         let number = |key: &str| {
             let text = document::scalar(&property(settings.as_ref()?, key)?.value()?)?;
-            text.trim().parse::<f64>().ok().filter(|number| number.is_finite())
+            let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+            if number.is_none() {
+                let message =
+                    format!("“{key}” is “{}”, which is not a number, so its default holds.", one_line(&text, 40));
+                warnings.push(Warning { server: None, message, repairable: false });
+            }
+            number
         };
+        let [call_limit, first_delay, longest_delay, multiplier] =
+            ["toolCallTimeoutSeconds", "baseRestartDelayMs", "maxRestartDelayMs", "backoffMultiplier"].map(number);
         let seconds = |seconds: f64, least: f64| Duration::from_secs_f64(seconds.clamp(least, Self::DAY_SECONDS));
-        let delay = |key: &str| number(key).map(|milliseconds| seconds(milliseconds / 1000.0, 0.01));
+        let delay = |milliseconds: f64| seconds(milliseconds / 1000.0, 0.01);
         let default = Self::default();
         Self {
-            call_limit: number("toolCallTimeoutSeconds").map_or(default.call_limit, |limit| seconds(limit, 1.0)),
-            first_delay: delay("baseRestartDelayMs").unwrap_or(default.first_delay),
-            longest_delay: delay("maxRestartDelayMs").unwrap_or(default.longest_delay),
-            multiplier: number("backoffMultiplier").map_or(default.multiplier, |multiplier| multiplier.max(1.0)),
+            call_limit: call_limit.map_or(default.call_limit, |limit| seconds(limit, 1.0)),
+            first_delay: first_delay.map_or(default.first_delay, delay),
+            longest_delay: longest_delay.map_or(default.longest_delay, delay),
+            multiplier: multiplier.map_or(default.multiplier, |multiplier| multiplier.max(1.0)),
         }
     }
 

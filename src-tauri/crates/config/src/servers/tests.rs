@@ -7,24 +7,24 @@ use tempfile::TempDir;
 use super::*;
 use crate::DataFolder;
 
-struct Scratch {
+pub struct Scratch {
     folder: DataFolder,
     _directory: TempDir,
 }
 
 impl Scratch {
-    fn with(content: impl AsRef<[u8]>) -> Self {
+    pub fn with(content: impl AsRef<[u8]>) -> Self {
         let directory = TempDir::new().unwrap();
         let folder = DataFolder::find(Some(directory.path().to_owned())).unwrap();
         std::fs::write(folder.config_path(), content).unwrap();
         Self { folder, _directory: directory }
     }
 
-    fn file(&self) -> ConfigFile<'_> {
+    pub fn file(&self) -> ConfigFile<'_> {
         ConfigFile(&self.folder)
     }
 
-    fn text(&self) -> String {
+    pub fn text(&self) -> String {
         std::fs::read_to_string(self.folder.config_path()).unwrap()
     }
 }
@@ -81,7 +81,7 @@ fn an_edit_changes_only_what_differs() {
 
 #[test]
 fn a_new_file_is_one_that_jan_reads() {
-    let scratch = Scratch::with("");
+    let scratch = Scratch::with("\n");
     let draft = Draft { name: "r".into(), transport: Transport::Http, url: "https://h/".into(), ..Draft::default() };
     scratch.file().add(draft, false).unwrap();
     let entry = serde_json::json!({"command": "", "args": [], "type": "http", "url": "https://h/", "active": false});
@@ -132,7 +132,8 @@ fn a_repair_leaves_plain_json_with_the_same_servers() {
 #[test]
 fn backoff_follows_the_settings_whatever_they_hold() {
     let delays = |settings: &str| {
-        let timing = Timing::read(&Document::parse(format!(r#"{{"mcpSettings": {settings}}}"#).as_bytes()).unwrap());
+        let timing =
+            Config::read(&Document::parse(format!(r#"{{"mcpSettings": {settings}}}"#).as_bytes()).unwrap()).timing;
         [1, 2, 3, u32::MAX].map(|failures| timing.backoff(failures))
     };
     let milliseconds = |delays: [u64; 4]| delays.map(Duration::from_millis);

@@ -43,7 +43,9 @@ impl NoteFile {
     fn parse(layout: &Layout, path: &Path, text: String) -> Self {
         let id = layout.absolute(path);
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let (front, content) = FrontMatter::split(&text);
+        // Markdown also lets a carriage return alone end a line.
+        let with_line_feeds = (!text.contains('\n')).then(|| text.replace('\r', "\n"));
+        let (front, content) = FrontMatter::split(with_line_feeds.as_deref().unwrap_or(&text));
         let content = content.trim_start_matches(['\r', '\n']);
         let heading = split_heading(content).filter(|(title, _)| !title.is_empty());
         let (title, body) = match (front.get("title").first(), heading) {
