@@ -192,16 +192,18 @@ pub fn try_lock(path: &Path) -> io::Result<Option<File>> {
     }
 }
 
-/// Waits for [`try_lock`]. The system's own wait has no limit, and a holder may be suspended.
+/// Waits for [`try_lock`] in the system's queue, where trying again and again could lose to others
+/// every time. That wait has no limit and a holder may be suspended, so a thread does the waiting.
 pub fn lock(path: &Path) -> patchbay_api::Result<File> {
-    let began = Instant::now();
-    while began.elapsed() < LOCK_LIMIT {
-        if let Some(file) = try_lock(path).map_err(cannot("lock", path))? {
-            return Ok(file);
-        }
-        std::thread::sleep(Duration::from_millis(5));
+    if let Some(file) = try_lock(path).map_err(cannot("lock", path))? {
+        return Ok(file);
     }
-    Err(cannot("lock", path)("another Patchbay program holds it and seems stuck"))
+    let file = File::options().append(true).read(true).open(path).map_err(cannot("lock", path))?;
+    let (sender, turn) = std::sync::mpsc::channel();
+    // A turn that comes too late finds no receiver, and is given up at once.
+    std::thread::spawn(move || drop(sender.send(file.lock().map(|()| file))));
+    let stuck = |_| cannot("lock", path)("another Patchbay program holds it and seems stuck");
+    turn.recv_timeout(LOCK_LIMIT).map_err(stuck)?.map_err(cannot("lock", path))
 }
 
 /// Words a failure as "Cannot read ~/a/file: reason."
