@@ -29,8 +29,8 @@ function debianSettings() {
   const linked = output("dpkg-shlibdeps", "-O", patchbay, join(built, "patchbay-desktop"));
   const completions = (shell) => stage(shell, output(patchbay, "completions", shell));
   return {
-    // The tray's library is loaded at run time, and certificates are read from the system.
-    depends: [linked.trim().replace("shlibs:Depends=", ""), "libayatana-appindicator3-1", "ca-certificates"],
+    // Tauri adds the tray's library, which is loaded only at run time.
+    depends: [linked.trim().replace("shlibs:Depends=", ""), "ca-certificates"],
     files: {
       "/usr/share/bash-completion/completions/patchbay": completions("bash"),
       "/usr/share/zsh/vendor-completions/_patchbay": completions("zsh"),
