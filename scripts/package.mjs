@@ -27,13 +27,14 @@ function debianSettings() {
   // dpkg-shlibdeps runs only in a folder that looks like a source package.
   stage("debian/control", "");
   const linked = output("dpkg-shlibdeps", "-O", patchbay, join(built, "patchbay-desktop"));
-  const completions = (shell) => stage(shell, output(patchbay, "completions", shell));
+  const completions = (shell, ending = "") => stage(shell, output(patchbay, "completions", shell) + ending);
   return {
     // Tauri adds the tray's library, which is loaded only at run time.
     depends: [linked.trim().replace("shlibs:Depends=", ""), "ca-certificates"],
     files: {
       "/usr/share/bash-completion/completions/patchbay": completions("bash"),
-      "/usr/share/zsh/vendor-completions/_patchbay": completions("zsh"),
+      // zsh loads this at the first Tab, which the script must then answer too.
+      "/usr/share/zsh/vendor-completions/_patchbay": completions("zsh", '$_comps[patchbay] "$@"\n'),
       "/usr/share/fish/vendor_completions.d/patchbay.fish": completions("fish"),
     },
   };
