@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use patchbay_api::{
     Error, Result,
+    history::listed,
     servers::{Draft, Transport},
 };
 use patchbay_config::{ConfigFile, DataFolder, Entry, Removed, ServerOptions, Settings, settings::Change};
@@ -90,10 +91,11 @@ impl Edits {
         let url =
             sign_ins.set_aside_urls(name)?.into_iter().find(|url| entry.is_none_or(|entry| entry.draft.url == *url));
         let url = url.ok_or_else(|| {
-            Error::invalid(
-                "No sign-in is set aside for that name and URL, and no such server is gone from the config. \
+            Error::invalid(format!(
+                "No server named {} is gone from the config. No sign-in is set aside for that name and URL either. \
                  For an earlier form of an entry, give a version from `patchbay history` with --from.",
-            )
+                listed(&[name])
+            ))
         })?;
         if entry.is_none() {
             let transport = patchbay_config::guess_transport(&url);

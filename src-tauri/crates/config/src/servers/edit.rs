@@ -206,7 +206,8 @@ impl ConfigFile<'_> {
     fn document(&self, bytes: &[u8]) -> Result<Document> {
         Document::parse(bytes).map_err(|reason| {
             let problem = file::cannot("read", &self.0.config_path())(reason);
-            Error::failed(format!("{problem} Mend it in an editor; Patchbay will not write to it until then."))
+            let advice = "Mend it in an editor, or restore a version from `patchbay history`";
+            Error::failed(format!("{problem} {advice}; Patchbay will not write to it until then."))
         })
     }
 }
