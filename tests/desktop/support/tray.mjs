@@ -45,10 +45,14 @@ export class Tray {
     return this.#desktop.tool("busctl", "--user", "--json=short", "call", await this.#owner(), ...MENU, ...args);
   }
 
-  /** The menu is on a nameless connection of the process that owns the app's name. */
+  /** The menu is on one of the nameless connections of the process that owns the app's name. */
   async #owner() {
     const peers = JSON.parse(await this.#desktop.tool("busctl", "--user", "--json=short", "list"));
     const app = peers.find(({ name }) => name === APP);
-    return peers.find(({ pid, connection }) => pid === app.pid && connection !== app.connection).name;
+    const withMenu = ({ name }) =>
+      this.#desktop.tool("busctl", "--user", "get-property", name, ...MENU, "Version").then(() => name);
+    return Promise.any(
+      peers.filter(({ pid, connection }) => pid === app.pid && connection !== app.connection).map(withMenu),
+    );
   }
 }
