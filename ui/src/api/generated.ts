@@ -39,6 +39,16 @@ export type AnswerQuestion = { id: number, result: JsonValue | null, };
 
 export type AppCall = { "kind": "result", "value": JsonValue } | { "kind": "warning", "value": string };
 
+export type AppChange = { file: string, 
+/**
+ * `None` if there is nothing to change.
+ */
+diff: Diff | null, notes: Array<string>, 
+/**
+ * Where the file as it was is kept, once the change is made.
+ */
+backup: string | null, };
+
 export type AppPage = { html: string, 
 /**
  * The content security policy to serve it under.
@@ -56,6 +66,26 @@ refused: Array<string>,
  * Patchbay's own, to greet the view with.
  */
 host_version: string, };
+
+export type AppServer = { name: string, 
+/**
+ * Its command line or URL, with secrets masked.
+ */
+target: string, 
+/**
+ * Such as "Also on in Patchbay".
+ */
+status: string, is_new: boolean, 
+/**
+ * It is on both here and there, so a connected app gets its tools twice.
+ */
+is_doubled: boolean, 
+/**
+ * Why it cannot be moved, if it cannot.
+ */
+stays: string | null, };
+
+export type AppState = "not_found" | "disconnected" | "connected" | "outdated" | "unreadable" | "sharing";
 
 /**
  * What a server says while it works on a request.
@@ -319,6 +349,49 @@ export type HubError = { code: ErrorCode, message: string,
  */
 field: string | null, };
 
+/**
+ * Adds the previewed servers that have these ids, all or none, and replies with their names.
+ */
+export type Import = { source: ImportSource, ids: Array<string>, activate: boolean, };
+
+export type ImportPreview = { servers: Array<ImportedServer>, 
+/**
+ * The files and entries that could not be read, each with the reason.
+ */
+problems: Array<string>, };
+
+export type ImportSource = { "type": "all_apps" } | { "type": "app", app: string, } | { "type": "file", path: string, app: string | null, } | { "type": "text", text: string, app: string | null, };
+
+export type ImportedServer = { 
+/**
+ * The same for as long as the server is started or reached in the same way.
+ */
+id: string, 
+/**
+ * The name that it has, or will have, in Patchbay.
+ */
+name: string, 
+/**
+ * Its command line or URL, with secrets masked.
+ */
+target: string, 
+/**
+ * The apps or the file that have it.
+ */
+from: Array<string>, 
+/**
+ * False if Patchbay has it already.
+ */
+is_new: boolean, 
+/**
+ * It is off where it comes from, or lacks something, so importing never switches it on.
+ */
+stays_off: boolean, 
+/**
+ * What changes on the way, and what cannot be carried over.
+ */
+notes: Array<string>, };
+
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
 export type KeptServer = { name: string, now: Standing, };
@@ -394,7 +467,33 @@ export type Offers = { prompts: boolean, resources: boolean,
  */
 revision: number, };
 
+export type OtherApp = { id: string, name: string, state: AppState, 
+/**
+ * Such as "Not connected · 3 servers".
+ */
+status: string, 
+/**
+ * The file that is used, or would be made.
+ */
+file: string, 
+/**
+ * Why it is outdated or unreadable.
+ */
+problem: string | null, notes: Array<string>, 
+/**
+ * Those that it runs by itself.
+ */
+servers: Array<AppServer>, 
+/**
+ * The servers that were moved out of it, and can be written back.
+ */
+moved: Array<string>, };
+
 export type Outcome = { "result": JsonValue } | { "error": JsonValue };
+
+export type PreviewImport = { source: ImportSource, };
+
+export type PreviewWiring = { app: string, wiring: Wiring, };
 
 /**
  * The `ui://` resource that the tool names.
@@ -766,6 +865,11 @@ repairable: boolean, };
 export type WatchActivity = Record<symbol, never>;
 
 /**
+ * Every app that Patchbay knows, and again whenever one of their files changes.
+ */
+export type WatchApps = Record<symbol, never>;
+
+/**
  * What an agent's user should be told, and which lists have changed.
  */
 export type WatchGateway = { server: string | null, };
@@ -801,11 +905,23 @@ export type WatchState = Record<symbol, never>;
  */
 export type WatchUsage = { name: string, };
 
+/**
+ * Changes the app's file as it is now, which may be later than the preview.
+ */
+export type Wire = { app: string, wiring: Wiring, };
+
+export type Wiring = { "type": "connect", moving: Array<string>, } | { "type": "disconnect", write_back: boolean, };
+
 export type Requests = {
   WatchActivity: { params: WatchActivity; update: Calls; reply: null };
   GetCallDetails: { params: GetCallDetails; update: null; reply: CallDetails | null };
   WatchUsage: { params: WatchUsage; update: Usage; reply: null };
   WatchMemoryUse: { params: WatchMemoryUse; update: MemoryUse | null; reply: null };
+  WatchApps: { params: WatchApps; update: Array<OtherApp>; reply: null };
+  PreviewImport: { params: PreviewImport; update: null; reply: ImportPreview };
+  Import: { params: Import; update: null; reply: Array<string> };
+  PreviewWiring: { params: PreviewWiring; update: null; reply: AppChange };
+  Wire: { params: Wire; update: null; reply: AppChange };
   SummarizeTools: { params: SummarizeTools; update: null; reply: Array<ToolSummary> };
   GetTool: { params: GetTool; update: null; reply: JsonValue };
   RunTool: { params: RunTool; update: Aside; reply: string };

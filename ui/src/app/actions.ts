@@ -17,6 +17,7 @@ export const actions = {
   showServers: { group: "Window", label: "Servers", keys: ["Mod+1"] },
   showMemory: { group: "Window", label: "Memory", keys: ["Mod+2"] },
   showActivity: { group: "Window", label: "Activity", keys: ["Mod+3"] },
+  showApps: { group: "Window", label: "Apps", keys: ["Mod+4"] },
   showSettings: { group: "Window", label: "Settings", keys: ["Mod+,"] },
   showPalette: { group: "Window", label: "Command palette", keys: ["Mod+k"] },
   showKeys: { group: "Window", label: "Keyboard shortcuts", keys: ["?"] },
@@ -51,6 +52,9 @@ export const actions = {
   previousNote: { group: "Memory", label: "Back from a link", keys: ["b"] },
 
   pauseActivity: { group: "Activity", label: "Pause or resume", keys: ["p"] },
+
+  toggleApp: { group: "Apps", label: "Connect or disconnect", keys: ["Space"], inList: true },
+  importServers: { group: "Apps", label: "Import servers", keys: ["i"], view: "apps" },
 } as const satisfies Record<string, Action>;
 
 export type ActionId = keyof typeof actions;

@@ -2,6 +2,7 @@ import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
 import type { State } from "../api/generated";
 import { activity } from "../features/activity";
+import { apps } from "../features/apps";
 import { memory } from "../features/memory";
 import { servers } from "../features/servers";
 import { settings } from "../features/settings";
@@ -21,4 +22,4 @@ export type View = {
 };
 
 /** In the order of the navigation. The last one stands at its foot. */
-export const views: [View, ...View[]] = [servers, memory, activity, settings];
+export const views: [View, ...View[]] = [servers, memory, activity, apps, settings];

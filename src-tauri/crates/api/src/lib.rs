@@ -5,6 +5,7 @@
 
 pub mod activity;
 pub mod app_views;
+pub mod apps;
 mod client;
 pub mod diff;
 mod error;

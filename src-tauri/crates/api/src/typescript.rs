@@ -52,6 +52,7 @@ fn the_windows_types_are_current() {
         TypeScript { config, visited: HashSet::new(), declarations: BTreeMap::new(), requests: String::new() };
     typescript.visit::<crate::Error>();
     crate::activity::describe(&mut typescript);
+    crate::apps::describe(&mut typescript);
     crate::explore::describe(&mut typescript);
     crate::app_views::describe(&mut typescript);
     crate::gateway::describe(&mut typescript);

@@ -105,6 +105,19 @@ pub enum Command {
   patchbay restore --all --from 12")]
     Restore(crate::commands::history::RestoreArgs),
 
+    /// List other apps, and whether each is connected
+    Apps {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Bring in the servers of other apps, a file or a snippet
+    Import(crate::commands::apps::ImportArgs),
+    /// Give another app all the active servers, through one entry in its config
+    Connect(crate::commands::apps::ConnectArgs),
+    /// Take Patchbay's entry out of another app's config
+    Disconnect(crate::commands::apps::DisconnectArgs),
+
     /// Show what each server's connection is doing
     #[command(after_help = r#"Example:
   patchbay status --wait --json | jq -r '.[] | select(.state == "failed") | .name'"#)]

@@ -7,7 +7,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use encoding_rs::UTF_8;
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use patchbay_api::Error;
 use tempfile::NamedTempFile;
 
@@ -70,6 +70,17 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
         return Err(io::Error::new(io::ErrorKind::InvalidData, "it is not UTF-8 text; save it as UTF-8"));
     }
     Ok(text.into_owned())
+}
+
+/// The reverse of [`decode`]: plain UTF-8, or a byte order mark and the encoding that it names.
+pub(crate) fn encode(text: String, marked_encoding: Option<&'static Encoding>) -> Vec<u8> {
+    let Some(encoding) = marked_encoding else { return text.into_bytes() };
+    let text = format!("\u{feff}{text}");
+    if encoding == UTF_8 {
+        return text.into_bytes();
+    }
+    let unit_bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+    text.encode_utf16().flat_map(unit_bytes).collect()
 }
 
 /// Turns "no such file" into `None`.

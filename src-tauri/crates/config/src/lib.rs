@@ -3,6 +3,7 @@
 //! Nothing here needs a hub. A file that does not parse is never written, and an edit changes only
 //! the bytes that it must.
 
+mod apps;
 mod diff;
 pub mod file;
 mod folder;
@@ -14,6 +15,7 @@ pub mod settings;
 pub mod variables;
 mod watch;
 
+pub use apps::{APPS, App, Apps};
 pub use diff::diff;
 pub use folder::{DataFolder, with_tilde};
 pub use history::{Glance, History, Restoration};

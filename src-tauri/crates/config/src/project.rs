@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet};
 use patchbay_api::{Error, Result};
+use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::file;
@@ -86,13 +87,18 @@ pub struct ToolPolicy {
     deny: GlobSet,
 }
 
+/// Fails with the line and the reason.
+pub(crate) fn parse_toml<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    toml::from_str(text).map_err(|error| {
+        // The error's own text quotes the line, which may hold a secret.
+        let line = error.span().map_or(1, |span| text[..span.start].split('\n').count());
+        format!("line {line}: {}", error.message())
+    })
+}
+
 impl ToolPolicy {
     fn parse(text: &str) -> Result<Self, String> {
-        let file: Table = text.parse().map_err(|error: toml::de::Error| {
-            // The error's own text quotes the line, which may hold a secret.
-            let line = error.span().map_or(1, |span| text[..span.start].split('\n').count());
-            format!("line {line}: {}", error.message())
-        })?;
+        let file: Table = parse_toml(text)?;
         let tools = match find(&file, "tools") {
             Some(tools) => tools.as_table().ok_or("“tools” must be a table, written [tools]")?,
             None => &Table::new(),

@@ -38,6 +38,17 @@ impl Edits {
         Ok(())
     }
 
+    /// Runs what may add servers from other apps. As with [`Self::add`], they inherit no sign-in.
+    pub fn bring_in<T>(&self, add: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (sign_ins, before) = (self.sign_ins.lock()?, self.config().load());
+        let outcome = add();
+        if let (Ok(before), Ok(after)) = (before, self.config().load()) {
+            let added = after.entries.keys().filter(|name| !before.entries.contains_key(*name));
+            follow_up(sign_ins.set_aside_strays(&before, &Vec::from_iter(added.map(String::as_str))));
+        }
+        outcome
+    }
+
     pub fn edit(&self, name: &str, revise: impl Fn(&Entry) -> (Draft, bool)) -> Result<()> {
         let (sign_ins, before) = (self.sign_ins.lock()?, self.config().load()?);
         let (old, new) = self.config().edit(name, revise)?;

@@ -37,6 +37,15 @@ impl Files {
         self
     }
 
+    /// How long one of this server's tools may take.
+    pub fn call_limit(&self, server: &str) -> Duration {
+        match self.settings.servers.get(server).map_or(0, |options| options.call_timeout_seconds) {
+            0 => self.config.timing.call_limit,
+            // The file may have been edited by hand, and a longer time would overflow a deadline.
+            seconds => Duration::from_secs(seconds.min(u32::MAX.into())),
+        }
+    }
+
     fn read_config(&mut self, folder: &DataFolder, sign_ins: &SignIns) -> Result<()> {
         let (file, has_servers) = (ConfigFile(folder), !self.config.entries.is_empty());
         match file.bytes()? {

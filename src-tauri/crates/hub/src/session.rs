@@ -11,7 +11,7 @@ use std::{
 };
 
 use patchbay_api::{
-    Error, Request, Result, Updates, activity, app_views, explore, gateway, history, memory, servers, settings,
+    Error, Request, Result, Updates, activity, app_views, apps, explore, gateway, history, memory, servers, settings,
     socket::Stream,
     text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
@@ -125,6 +125,9 @@ impl Session {
         }
         if activity::METHODS.contains(&method) {
             return activity::route(self, method, params, updates).await;
+        }
+        if apps::METHODS.contains(&method) {
+            return apps::route(self, method, params, updates).await;
         }
         if method != servers::StopHub::METHOD {
             self.hub.attach(&self.client);

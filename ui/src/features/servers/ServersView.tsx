@@ -12,6 +12,7 @@ import { SearchField } from "../../components/Field";
 import { KeyHints, withKey } from "../../components/Keys";
 import { List } from "../../components/List";
 import { report, toast } from "../../components/Toasts";
+import { FirstRun } from "../apps/FirstRun";
 import { ConfigNotices } from "./ConfigNotices";
 import { ServerForm } from "./form/ServerForm";
 import { ServerDetail, type Tab } from "./ServerDetail";
@@ -109,6 +110,11 @@ export function ServersView() {
       {label}
     </Button>
   );
+  const historyButton = config_version > 1 && (
+    <Button icon={History} onClick={showHistory}>
+      History
+    </Button>
+  );
 
   return (
     <>
@@ -152,23 +158,21 @@ export function ServersView() {
           text="They appear here as soon as the file is mended and saved."
         />
       ) : (
-        <Empty
-          icon={Cable}
-          title="No servers yet"
-          text={
-            <>
-              Paste a command line, a URL or the JSON from a server’s README. Patchbay shares your servers with Jan, in{" "}
-              <code>{config_path}</code>.
-            </>
-          }
-        >
-          {addButton("Add a server")}
-          {config_version > 1 && (
-            <Button icon={History} onClick={showHistory}>
-              History
-            </Button>
-          )}
-        </Empty>
+        <FirstRun onAdd={add} extra={historyButton}>
+          <Empty
+            icon={Cable}
+            title="No servers yet"
+            text={
+              <>
+                Paste a command line, a URL or the JSON from a server’s README. Patchbay shares your servers with Jan,
+                in <code>{config_path}</code>.
+              </>
+            }
+          >
+            {addButton("Add a server")}
+            {historyButton}
+          </Empty>
+        </FirstRun>
       )}
       {dialog?.kind === "form" && <ServerForm editing={dialog.editing} onSaved={reveal} onClose={close} />}
       {dialog?.kind === "sign-in" && <SignInDialog name={dialog.name} onClose={close} />}

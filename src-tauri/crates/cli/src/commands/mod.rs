@@ -1,4 +1,5 @@
 mod activity;
+pub mod apps;
 pub mod completions;
 mod connections;
 mod doctor;
@@ -58,6 +59,10 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
         Command::Repair => entries::repair(context),
         Command::History(args) => history::history(context, args),
         Command::Restore(args) => history::restore(context, args),
+        Command::Apps { json } => apps::list(context, json),
+        Command::Import(args) => apps::import(context, args),
+        Command::Connect(args) => apps::connect(context, args),
+        Command::Disconnect(args) => apps::disconnect(context, args),
         Command::Status { json, wait } => connections::status(context, json, wait).await,
         Command::Tools { name, json } => connections::tools(context, name, json).await,
         Command::Call { name, tool, arguments, answer, json } => {

@@ -1,9 +1,10 @@
 //! The file as a syntax tree, which gives back every byte that it was not told to change.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16LE};
+use encoding_rs::Encoding;
 use jsonc_parser::{
     ParseOptions,
     cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode},
+    errors::ParseError,
 };
 
 use crate::file;
@@ -35,13 +36,7 @@ impl Document {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let Some(encoding) = self.marked_encoding else { return self.text().into_bytes() };
-        let text = format!("\u{feff}{}", self.tree);
-        if encoding == UTF_8 {
-            return text.into_bytes();
-        }
-        let unit_bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
-        text.encode_utf16().flat_map(unit_bytes).collect()
+        file::encode(self.text(), self.marked_encoding)
     }
 
     pub fn tree(&self) -> &CstRootNode {
@@ -70,21 +65,30 @@ impl Document {
 }
 
 /// JSON with comments and trailing commas. Anything looser is more likely a slip than a style.
+const SYNTAX: ParseOptions = ParseOptions {
+    allow_comments: true,
+    allow_trailing_commas: true,
+    allow_loose_object_property_names: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
 pub fn parse_json(text: &str) -> Result<CstRootNode, String> {
-    let options = ParseOptions {
-        allow_comments: true,
-        allow_trailing_commas: true,
-        allow_loose_object_property_names: false,
-        allow_missing_commas: false,
-        allow_single_quoted_strings: false,
-        allow_hexadecimal_numbers: false,
-        allow_unary_plus_numbers: false,
-        allow_bare_decimal_point_numbers: false,
-        allow_non_finite_numbers: false,
-        allow_extended_string_escapes: false,
-    };
-    CstRootNode::parse(text, &options)
-        .map_err(|error| format!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind()))
+    CstRootNode::parse(text, &SYNTAX).map_err(describe)
+}
+
+/// Takes far less memory than [`parse_json`], for a large file that is only read.
+pub fn read_json(text: &str) -> Result<serde_json::Value, String> {
+    jsonc_parser::parse_to_serde_value(text, &SYNTAX).map_err(describe)
+}
+
+fn describe(error: ParseError) -> String {
+    format!("line {}, column {}: {}", error.line_display(), error.column_display(), error.kind())
 }
 
 pub fn named_properties(object: &CstObject) -> Vec<(String, CstObjectProp)> {

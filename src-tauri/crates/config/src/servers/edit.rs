@@ -23,6 +23,14 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 pub struct ConfigFile<'a>(pub &'a DataFolder);
 
+pub struct Addition {
+    pub draft: Draft,
+    pub active: bool,
+    pub cwd: Option<String>,
+    /// Jan's limit on connecting, in seconds.
+    pub timeout: Option<u64>,
+}
+
 /// What it takes to undo a removal.
 pub struct Removed {
     pub entry: Entry,
@@ -46,13 +54,26 @@ impl ConfigFile<'_> {
     }
 
     pub fn add(&self, draft: Draft, active: bool) -> Result<()> {
+        self.add_all(&[Addition { draft, active, cwd: None, timeout: None }])
+    }
+
+    /// Adds all of them or none.
+    pub(crate) fn add_all(&self, additions: &[Addition]) -> Result<()> {
         self.change(|document| {
-            check_new_name(document, draft.name.trim())?;
-            let draft = checked(draft.clone())?;
-            let server = document.section(SERVERS_KEY).append(&draft.name, CstInputValue::Null);
-            let entry = server.object_value_or_set();
-            entry.ensure_multiline();
-            write_entry(&entry, &draft, active);
+            for Addition { draft, active, cwd, timeout } in additions {
+                check_new_name(document, draft.name.trim())?;
+                let draft = checked(draft.clone())?;
+                let server = document.section(SERVERS_KEY).append(&draft.name, CstInputValue::Null);
+                let entry = server.object_value_or_set();
+                entry.ensure_multiline();
+                write_entry(&entry, &draft, *active);
+                if let Some(cwd) = cwd {
+                    entry.append("cwd", cwd.as_str().into());
+                }
+                if let Some(seconds) = *timeout {
+                    entry.append("timeout", seconds.into());
+                }
+            }
             Ok(())
         })
     }

@@ -37,7 +37,7 @@ impl Entry {
         }
     }
 
-    pub(super) fn read_object(name: String, object: &CstObject) -> Self {
+    pub(crate) fn read_object(name: String, object: &CstObject) -> Self {
         let mut fields = Fields { object, problem: None };
         let (command, url) = (fields.text(&["command"]), fields.text(&URL_KEYS).trim().to_owned());
         let stated = fields.transport();

@@ -14,6 +14,12 @@ use super::{
 
 /// Jan Desktop's own entry, which it puts back when it is missing.
 pub const BROWSER_NAME: &str = "Jan Browser MCP";
+const EXA_NAME: &str = "exa";
+
+/// Whether Jan may hide, overwrite or delete an entry of this name.
+pub fn is_jans_name(name: &str) -> bool {
+    name == BROWSER_NAME || name.eq_ignore_ascii_case(EXA_NAME)
+}
 
 pub fn warnings(document: &Document) -> Vec<Warning> {
     let of_file = |(message, repairable)| Warning { server: None, message, repairable };
@@ -31,7 +37,7 @@ pub fn warnings(document: &Document) -> Vec<Warning> {
         let Some(object) = server.object_value() else { continue };
         let entry = Entry::read_object(name.clone(), &object);
         let as_jan_sees = object.to_serde_value().unwrap_or_default();
-        if name.eq_ignore_ascii_case("exa") {
+        if name.eq_ignore_ascii_case(EXA_NAME) {
             warn("is a name that Jan Desktop may overwrite or delete when it upgrades. Rename the server.", false);
         }
         if name == BROWSER_NAME && as_jan_sees["official"] != true {

@@ -1,6 +1,6 @@
 //! `mcp_config.json`. Reading takes what people and other apps write; writing gives what Jan reads.
 
-mod document;
+pub(crate) mod document;
 mod edit;
 mod entry;
 mod jan;
@@ -23,6 +23,12 @@ use patchbay_api::{Error, Result, state::Warning, text::one_line};
 use document::property;
 pub(crate) use document::{Document, SERVERS_KEY, parse_json};
 pub(crate) use write::make_equal;
+pub(crate) use {
+    edit::Addition,
+    entry::URL_KEYS,
+    jan::is_jans_name,
+    paste::{pasted_json, suggest_name, unfenced},
+};
 
 /// Allows one slip in a name of three letters, and two in one of five.
 const LEAST_LIKENESS: f64 = 0.6;

@@ -18,12 +18,9 @@ pub fn read_pasted(text: &str) -> Result<Vec<Draft>> {
     if text.len() as u64 > file::MAX_BYTES {
         return Err(Error::invalid("That is more text than a config file may hold."));
     }
-    let is_fence = |line: &&str| line.trim_start().starts_with("```");
-    let text = Vec::from_iter(text.lines().filter(|line| !is_fence(line))).join("\n");
-    let text = text.trim_start_matches('\u{feff}').trim();
-    let is_member = text.starts_with('"') && text.contains('{');
-    let mut drafts = if text.starts_with('{') || text.starts_with("//") || is_member {
-        read_json(&if is_member { format!("{{{text}\n}}") } else { text.to_owned() })?
+    let text = &unfenced(text);
+    let mut drafts = if let Some(json) = pasted_json(text) {
+        read_json(&json)?
     } else if text.to_lowercase().starts_with("http") && text.contains("://") && !text.contains(char::is_whitespace) {
         vec![Draft { transport: guess_transport(text), url: text.to_owned(), ..Draft::default() }]
     } else {
@@ -33,6 +30,20 @@ pub fn read_pasted(text: &str) -> Result<Vec<Draft>> {
         draft.name = suggest_name(draft).unwrap_or_default();
     }
     Ok(drafts)
+}
+
+/// Without the code fence and the blanks that were copied with it.
+pub fn unfenced(text: &str) -> String {
+    let lines = text.trim_start_matches('\u{feff}').lines().filter(|line| !line.trim_start().starts_with("```"));
+    Vec::from_iter(lines).join("\n").trim().to_owned()
+}
+
+/// The text as one JSON object, if it is one or is some members of one.
+pub fn pasted_json(text: &str) -> Option<String> {
+    if text.starts_with('"') && text.contains('{') {
+        return Some(format!("{{{text}\n}}"));
+    }
+    ["{", "//", "/*"].iter().any(|start| text.starts_with(start)).then(|| text.to_owned())
 }
 
 fn read_json(text: &str) -> Result<Vec<Draft>> {
@@ -72,7 +83,7 @@ fn read_command_line(line: &str) -> Result<Draft> {
 }
 
 /// "filesystem" for `npx -y @scope/server-filesystem@1`, "example" for `https://mcp.example.com`.
-fn suggest_name(draft: &Draft) -> Option<String> {
+pub fn suggest_name(draft: &Draft) -> Option<String> {
     if let Ok(url) = Url::parse(&draft.url) {
         let Host::Domain(domain) = url.host()? else { return Some("local".to_owned()) };
         return domain.split('.').find(|label| !["www", "mcp", "api"].contains(label)).map(str::to_owned);

@@ -69,6 +69,8 @@ pub enum Scope {
 pub struct ServerOptions {
     pub scope: Scope,
     pub disabled_tools: Vec<String>,
+    /// 0 for the limit that all servers have.
+    pub call_timeout_seconds: u64,
     pub client_id: String,
     pub client_secret: String,
     /// 0 for any free port.

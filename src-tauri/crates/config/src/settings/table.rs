@@ -136,6 +136,13 @@ pub const SERVER_ROWS: &[Row] = &[
         help: "One name a line. These are the tools that are switched off in the Tools tab.",
     },
     Row {
+        group: "Agent",
+        key: "call_timeout_seconds",
+        label: "Tool call limit, in seconds",
+        kind: Kind::Number(0, 86_400),
+        help: "How long this server's tools may take to answer. With 0, the limit in Settings holds.",
+    },
+    Row {
         group: SIGN_IN,
         key: "client_id",
         label: "Client ID",

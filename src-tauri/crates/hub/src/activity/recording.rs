@@ -27,7 +27,7 @@ impl Session {
     /// Sends an MCP request at most once, whatever the policy says. A result that is a refusal in
     /// disguise comes back marked as an error.
     pub async fn send(&self, server: &str, method: &str, params: Value, caller: &impl Caller) -> Result<Outcome> {
-        let limit = self.hub.model.lock().files.config.timing.call_limit;
+        let limit = self.hub.model.lock().files.call_limit(server);
         let recording = Recording::begin(self, Some(server), method, &params, false);
         self.pass_on(recording, server, method, params, caller, limit).await
     }

@@ -2,6 +2,7 @@
 
 mod activity;
 mod app_views;
+mod apps;
 mod connections;
 mod entries;
 mod explore;

@@ -1,0 +1,68 @@
+//! Other apps. None of these needs a hub.
+
+mod connect;
+mod import;
+
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+pub use connect::{ConnectArgs, DisconnectArgs, connect, disconnect};
+pub use import::{ImportArgs, import};
+use patchbay_api::{apps::OtherApp, text::printable};
+use patchbay_config::{APPS, App, Apps};
+use serde_json::json;
+
+use super::Context;
+use crate::output::{self, cell};
+
+pub fn list(context: &Context, json: bool) -> Result<()> {
+    let apps = apps(context)?.list();
+    if json {
+        let row = |OtherApp { id, name, state, file, problem, .. }| json!({"id": id, "name": name, "state": state, "file": file, "problem": problem});
+        return Ok(output::json(&Vec::from_iter(apps.into_iter().map(row)))?);
+    }
+    let row = |app: &OtherApp| vec![cell(&app.id), cell(&app.status), cell(&app.file)];
+    output::table(&["APP", "STATUS", "FILE"], apps.iter().map(row))?;
+    for (name, problem) in apps.iter().filter_map(|app| Some((&app.name, app.problem.as_ref()?))) {
+        output::message(format!("{name}: {problem}"));
+    }
+    Ok(())
+}
+
+fn apps(context: &Context) -> Result<Apps> {
+    Ok(Apps::new(&context.folder, |name| std::env::var(name).ok())?)
+}
+
+/// Jan's id is taken too, so that the answer can say why it needs nothing.
+fn app_ids() -> PossibleValuesParser {
+    let value = |app: &App| PossibleValue::new(app.id).aliases(app.alias).help(app.name);
+    PossibleValuesParser::new(APPS.iter().map(value).chain([PossibleValue::new("jan").hide(true)]))
+}
+
+fn can_ask() -> bool {
+    io::stdin().is_terminal() && io::stderr().is_terminal()
+}
+
+/// No, unless someone at a terminal says yes.
+fn ask(question: &str) -> io::Result<bool> {
+    let mut answer = String::new();
+    if can_ask() {
+        write!(io::stderr(), "{} [y/N] ", printable(question))?;
+        io::stdin().read_line(&mut answer)?;
+    }
+    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+}
+
+/// Whether to go on after a preview.
+fn is_confirmed(yes: bool, question: &str) -> io::Result<bool> {
+    let is_confirmed = yes || ask(question)?;
+    if !is_confirmed {
+        output::message(if can_ask() { "Nothing was changed." } else { "Nothing was changed. Add --yes to go ahead." });
+    }
+    Ok(is_confirmed)
+}
+
+fn quoted<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    Vec::from_iter(names.into_iter().map(|name| format!("“{name}”"))).join(", ")
+}

@@ -1,0 +1,145 @@
+//! An app's file as it is now, and the entries in it.
+
+use std::{
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use encoding_rs::Encoding;
+use patchbay_api::{Error, Result};
+use serde_json::Value;
+
+use super::{format::Edit, table::App};
+use crate::file;
+
+/// Claude Code keeps much else in its file, which can grow to many megabytes.
+const MAX_BYTES: u64 = 64 << 20;
+/// Some apps write in place, so a file may be caught empty or half written.
+const PAUSE: Duration = Duration::from_millis(50);
+
+pub struct AppFile {
+    pub app: &'static App,
+    pub path: PathBuf,
+    /// `None` if there is no file.
+    pub bytes: Option<Vec<u8>>,
+    pub text: String,
+    pub root: Value,
+}
+
+/// A server's entry, in its app's own words.
+#[derive(Clone, PartialEq)]
+pub struct Listed {
+    /// The keys that lead to it.
+    pub parents: Vec<String>,
+    pub name: String,
+    pub value: Value,
+    /// The only project that has it.
+    pub project: Option<String>,
+    /// Switched off from outside the entry.
+    pub is_excluded: bool,
+    /// Some of its tools are switched off from outside the entry.
+    pub has_tool_rules: bool,
+}
+
+impl Listed {
+    pub fn new(name: &str, value: &Value) -> Self {
+        let (name, value) = (name.to_owned(), value.clone());
+        Self { parents: Vec::new(), name, value, project: None, is_excluded: false, has_tool_rules: false }
+    }
+
+    pub fn removal(&self) -> Edit {
+        Edit { parents: self.parents.clone(), key: self.name.clone(), value: None }
+    }
+}
+
+impl AppFile {
+    pub fn open(app: &'static App, path: &Path) -> Result<Self> {
+        let attempt = || Self::parse(app, path, read_bytes(path)?);
+        match attempt() {
+            Ok(file) if file.bytes.as_ref().is_none_or(|bytes| !bytes.is_empty()) => Ok(file),
+            _ => {
+                std::thread::sleep(PAUSE);
+                attempt()
+            }
+        }
+    }
+
+    pub fn parse(app: &'static App, path: &Path, bytes: Option<Vec<u8>>) -> Result<Self> {
+        let unreadable = |reason: String| {
+            let problem = file::cannot("read", path)(reason);
+            Error::failed(format!("{problem} Mend it in an editor; Patchbay will not write to it until then."))
+        };
+        let text = file::decode(bytes.as_deref().unwrap_or_default()).map_err(|error| unreadable(error.to_string()))?;
+        let root = app.format.read(&text).map_err(unreadable)?;
+        if member(&root, app.section).is_some_and(|(_, servers)| !servers.is_object() && !servers.is_null()) {
+            return Err(unreadable(format!("“{}” must have a key for each server", app.section)));
+        }
+        Ok(Self { app, path: path.to_owned(), bytes, text, root })
+    }
+
+    /// The encoding that its byte order mark names, if it has one.
+    pub fn mark(&self) -> Option<&'static Encoding> {
+        Encoding::for_bom(self.bytes.as_deref()?).map(|(encoding, _)| encoding)
+    }
+
+    pub fn entries(&self) -> Vec<Listed> {
+        let mut entries = entries_of(self.app, &self.root);
+        let switches = self.app.switches_file.and_then(|name| {
+            let text = file::read_text(&self.path.with_file_name(name), file::MAX_BYTES).ok()?;
+            self.app.format.read(&text).ok()
+        });
+        for entry in &mut entries {
+            let switch = switches.as_ref().and_then(|switches| member(switches, &entry.name));
+            entry.is_excluded |= switch.is_some_and(|(_, switch)| switch["enabled"] == false);
+        }
+        entries
+    }
+}
+
+pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
+    file::if_present(file::read(path, MAX_BYTES)).map_err(file::cannot("read", path))
+}
+
+/// The user's own entries, then those of single projects.
+pub fn entries_of(app: &App, root: &Value) -> Vec<Listed> {
+    let mut entries = section_entries(app, root);
+    for (project, settings) in root["projects"].as_object().into_iter().flatten() {
+        let of_project = |entry| Listed { project: Some(project.clone()), ..entry };
+        entries.extend(section_entries(app, settings).into_iter().map(of_project));
+    }
+    entries
+}
+
+fn section_entries(app: &App, settings: &Value) -> Vec<Listed> {
+    let Some((section, servers)) = member(settings, app.section) else { return Vec::new() };
+    let mut entries = Vec::new();
+    for (name, value) in servers.as_object().into_iter().flatten() {
+        match value.as_object() {
+            // OpenCode 2 has them one level down, beside any of the older kind.
+            Some(group) if name == "servers" && group.values().all(Value::is_object) => {
+                let parents = vec![section.clone(), name.clone()];
+                let nested =
+                    |(name, value): (&String, _)| Listed { parents: parents.clone(), ..Listed::new(name, value) };
+                entries.extend(group.iter().map(nested));
+            }
+            _ => entries.push(Listed { parents: vec![section.clone()], ..Listed::new(name, value) }),
+        }
+    }
+    for entry in &mut entries {
+        let names_it = |list: &Value| list.as_array().map(|names| names.iter().any(|name| *name == entry.name));
+        entry.is_excluded = names_it(&settings["disabledMcpServers"]) == Some(true)
+            || names_it(&settings["mcp"]["excluded"]) == Some(true)
+            || names_it(&settings["mcp"]["allowed"]) == Some(false);
+        let is_its_tools =
+            |pattern: &str| pattern.strip_prefix(&entry.name).is_some_and(|it| it.starts_with(['_', '*']));
+        let mut rules = settings["tools"].as_object().into_iter().flatten();
+        entry.has_tool_rules = rules.any(|(pattern, is_on)| *is_on == false && is_its_tools(pattern));
+    }
+    entries
+}
+
+/// The member of that name or, failing that, of that name in another letter case.
+pub fn member<'a>(object: &'a Value, key: &str) -> Option<(&'a String, &'a Value)> {
+    let members = object.as_object()?;
+    members.get_key_value(key).or_else(|| members.iter().find(|(name, _)| name.eq_ignore_ascii_case(key)))
+}

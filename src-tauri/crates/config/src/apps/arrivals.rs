@@ -1,0 +1,168 @@
+//! Fitting other apps' servers in among Patchbay's: equal ones fold, and unequal ones get names of their own.
+
+use std::collections::{BTreeMap, HashSet};
+
+use indexmap::IndexMap;
+use patchbay_api::{
+    Result,
+    apps::ImportedServer,
+    servers::{Draft, Transport},
+    text::one_line,
+};
+use sha2::{Digest, Sha256};
+
+use super::{table::App, translate::Translated};
+use crate::{
+    Config, ConfigFile, DataFolder, Entry, Launch, Settings, secrets,
+    servers::{Addition, is_jans_name, suggest_name},
+};
+
+/// Leaves room for a suffix below the limit of a name.
+const MAX_NAME_CHARS: usize = 150;
+
+pub struct Arrivals {
+    /// Patchbay's own servers by id. Of equal ones, one that is on.
+    present: IndexMap<String, Entry>,
+    /// In lower case.
+    taken_names: HashSet<String>,
+    pub by_id: IndexMap<String, Arrival>,
+}
+
+pub struct Arrival {
+    pub id: String,
+    pub name: String,
+    pub server: Translated,
+    pub from: Vec<String>,
+    /// Whether Patchbay's equal server is on; `None` if it has none.
+    pub is_on_here: Option<bool>,
+}
+
+impl Arrivals {
+    pub fn among(config: &Config) -> Self {
+        let (on, off): (Vec<_>, Vec<_>) = config.entries.values().partition(|entry| entry.active);
+        let with_id = |entry: &Entry| Some((id_of(entry.launch.as_ref().ok()?), entry.clone()));
+        Self {
+            present: off.into_iter().chain(on).filter_map(with_id).collect(),
+            taken_names: config.entries.keys().map(|name| name.to_lowercase()).collect(),
+            by_id: IndexMap::new(),
+        }
+    }
+
+    /// `from` names the app or the file, for people.
+    pub fn add(&mut self, app: &App, from: &str, mut server: Translated) -> &Arrival {
+        let (id, own_name) = (id_of(&server.launch), one_line(&server.entry.draft.name, MAX_NAME_CHARS));
+        let is_first = !self.by_id.contains_key(&id);
+        if is_first {
+            let twin = self.present.get(&id).map(|twin| (twin.draft.name.clone(), twin.active));
+            let is_on_here = twin.as_ref().map(|(_, active)| *active);
+            let name = twin.map_or_else(|| self.free_name(app, &own_name, &mut server), |(name, _)| name);
+            let arrival = Arrival { id: id.clone(), name, server: server.clone(), from: Vec::new(), is_on_here };
+            self.by_id.insert(id.clone(), arrival);
+        }
+        let arrival = &mut self.by_id[&id];
+        let has_folded = !is_first || arrival.is_on_here.is_some();
+        if has_folded && !own_name.is_empty() && own_name != arrival.name {
+            arrival.server.remarks.note(format!("It is “{own_name}” in {from}."));
+        }
+        arrival.fold(from, server);
+        arrival
+    }
+
+    fn free_name(&mut self, app: &App, own_name: &str, server: &mut Translated) -> String {
+        let suggested = || one_line(&suggest_name(&server.entry.draft).unwrap_or("server".into()), MAX_NAME_CHARS);
+        let wanted = if own_name.is_empty() { suggested() } else { own_name.to_owned() };
+        let suffixed = format!("{wanted}-{}", app.id);
+        let numbered = (2..).map(|number| format!("{suffixed}-{number}"));
+        let mut names = [wanted.clone(), suffixed.clone()].into_iter().chain(numbered);
+        let name = names.find(|name| !is_jans_name(name) && self.taken_names.insert(name.to_lowercase()));
+        if name.as_ref() != Some(&wanted) {
+            let holder = if is_jans_name(&wanted) { "Jan reserves" } else { "a different server has" };
+            server.remarks.note(format!("Renamed, as {holder} the name “{wanted}”."));
+        }
+        name.unwrap_or(suffixed)
+    }
+}
+
+impl Arrival {
+    /// Keeps the longer limits, and every tool off that either side has off.
+    fn fold(&mut self, from: &str, other: Translated) {
+        let Translated { options, start_seconds, is_off, remarks, .. } = &mut self.server;
+        *is_off &= other.is_off;
+        *start_seconds = other.start_seconds.max(*start_seconds);
+        options.call_timeout_seconds = options.call_timeout_seconds.max(other.options.call_timeout_seconds);
+        options.disabled_tools.extend(other.options.disabled_tools);
+        options.disabled_tools.sort();
+        options.disabled_tools.dedup();
+        other.remarks.notes.into_iter().for_each(|note| remarks.note(note));
+        other.remarks.lack.into_iter().for_each(|lack| remarks.lack(lack));
+        if !self.from.iter().any(|known| known == from) {
+            self.from.push(from.to_owned());
+        }
+    }
+
+    pub fn stays_off(&self) -> bool {
+        self.server.is_off || self.server.remarks.lack.is_some()
+    }
+
+    pub fn show(&self, settings: &Settings) -> ImportedServer {
+        let mut notes = self.server.remarks.notes.clone();
+        if self.server.is_off {
+            notes.push(format!("It is off in {}.", self.from.join(" and ")));
+        }
+        if let Some(seconds) = self.server.start_seconds.filter(|seconds| *seconds > settings.start_timeout_seconds) {
+            notes.push(format!("It may take {seconds} s to start, which is more than Patchbay's start limit."));
+        }
+        ImportedServer {
+            id: self.id.clone(),
+            name: self.name.clone(),
+            target: target(&self.server.entry.draft),
+            from: self.from.clone(),
+            is_new: self.is_on_here.is_none(),
+            stays_off: self.stays_off(),
+            notes,
+        }
+    }
+}
+
+/// Adds new servers in one edit of the config.
+pub fn save(folder: &DataFolder, arrivals: &[&Arrival], activate: bool) -> Result<()> {
+    if arrivals.is_empty() {
+        return Ok(());
+    }
+    // The options go first, so that no agent is ever offered a tool that is switched off.
+    Settings::update(folder, |settings| {
+        settings.servers.extend(arrivals.iter().map(|it| (it.name.clone(), it.server.options.clone())));
+        Ok(())
+    })?;
+    let addition = |arrival: &&Arrival| Addition {
+        draft: Draft { name: arrival.name.clone(), ..arrival.server.entry.draft.clone() },
+        active: activate && !arrival.stays_off(),
+        cwd: match &arrival.server.launch {
+            Launch::Process(process) => process.cwd.clone(),
+            Launch::Remote(_) => None,
+        },
+        timeout: arrival.server.start_seconds,
+    };
+    ConfigFile(folder).add_all(&Vec::from_iter(arrivals.iter().map(addition)))
+}
+
+/// The command line or the URL, with secrets masked.
+pub fn target(draft: &Draft) -> String {
+    let draft = secrets::masked(draft);
+    one_line(&if draft.transport == Transport::Stdio { draft.command_line() } else { draft.url }, 400)
+}
+
+/// Equal for launches that differ only in spelling, or in the transport that an app assumes for a URL.
+fn id_of(launch: &Launch) -> String {
+    let spelled = match launch.clone().normalized() {
+        Launch::Process(process) => {
+            let cwd = process.cwd.filter(|cwd| cwd != ".");
+            format!("{:?}", (process.command.trim(), process.args, process.env, cwd))
+        }
+        Launch::Remote(remote) => {
+            let headers = remote.headers.iter().map(|(name, value)| (name.to_lowercase(), value));
+            format!("{:?}", (remote.url.trim_end_matches('/'), BTreeMap::from_iter(headers)))
+        }
+    };
+    format!("{:.16x}", Sha256::digest(spelled.replace("${env:", "${")))
+}

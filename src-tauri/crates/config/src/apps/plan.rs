@@ -1,0 +1,181 @@
+//! What connecting or disconnecting would make of an app's file. Nothing here writes.
+
+use encoding_rs::Encoding;
+use patchbay_api::{
+    Error, ErrorCode, Result,
+    apps::{AppChange, Wiring},
+    text::one_line,
+};
+
+use super::{
+    Apps,
+    app_file::{AppFile, Listed, member, read_bytes},
+    arrivals::Arrivals,
+    format::Edit,
+    record::{Moved, Record, Records, digest},
+    table::Mark,
+};
+use crate::{Config, ConfigFile, Settings, diff, file, with_tilde};
+
+pub struct Plan {
+    /// The file afterwards.
+    pub after: AppFile,
+    /// The record afterwards, but for what only the write can tell.
+    pub record: Record,
+    /// The servers that must be on in Patchbay first.
+    pub arrivals: Arrivals,
+    notes: Vec<String>,
+}
+
+impl Plan {
+    pub fn show(&self, before: &AppFile) -> AppChange {
+        let diff = (before.bytes != self.after.bytes).then(|| diff(&before.text, &self.after.text));
+        AppChange { file: with_tilde(&before.path), diff, notes: self.notes.clone(), backup: None }
+    }
+}
+
+impl Apps {
+    pub(super) fn plan(&self, file: &AppFile, record: Record, wiring: &Wiring) -> Result<Plan> {
+        match wiring {
+            Wiring::Connect { moving } => self.plan_connection(file, record, moving),
+            Wiring::Disconnect { write_back } => self.plan_disconnection(file, record, *write_back),
+        }
+    }
+
+    fn plan_connection(&self, file: &AppFile, mut record: Record, moving: &[String]) -> Result<Plan> {
+        let (app, entries, mut notes) = (file.app, file.entries(), self.notes_on(file));
+        let mut edits = match self.ours(&entries).first() {
+            Some(ours) if ours.problem.is_none() => Vec::new(),
+            Some(ours) => self.update(app, ours),
+            None => {
+                let (edit, note) = self.addition(app, &entries);
+                notes.extend(note);
+                record.made_section = member(&file.root, app.section).is_none_or(|(key, _)| key != app.section);
+                vec![edit]
+            }
+        };
+        let arrivals = self.plan_moves(file, &entries, moving, &mut notes)?;
+        for entry in entries.iter().filter(|entry| entry.project.is_none() && moving.contains(&entry.name)) {
+            edits.push(entry.removal());
+            let Listed { parents, name, value, .. } = entry.clone();
+            record.moved.retain(|earlier| (&earlier.parents, &earlier.name) != (&parents, &name));
+            record.moved.push(Moved { parents, name, value });
+        }
+
+        let drops_mark = app.mark == Mark::LosesServers && file.mark().is_some();
+        if drops_mark {
+            notes.push("The file is saved as plain UTF-8, without the mark.".to_owned());
+        }
+        if file.bytes.is_none() {
+            notes.push(format!("{} has no config yet, so the file is new.", app.name));
+        }
+        let after = edited(file, &edits, file.mark().filter(|_| !drops_mark))?;
+        if self.ours(&after.entries()).first().is_some_and(|ours| ours.listed.is_excluded) {
+            notes.push(format!("{}'s own settings leave this entry out. Allow it there.", app.name));
+        }
+        notes.extend(app.advice.map(String::from));
+        Ok(Plan { after, record, arrivals, notes })
+    }
+
+    fn plan_moves(
+        &self,
+        file: &AppFile,
+        entries: &[Listed],
+        moving: &[String],
+        notes: &mut Vec<String>,
+    ) -> Result<Arrivals> {
+        if moving.is_empty() {
+            return Ok(Arrivals::among(&Config::default()));
+        }
+        let (app, config, settings) = (file.app, ConfigFile(&self.folder).load()?, Settings::load(&self.folder)?);
+        let (mut arrivals, servers) = (Arrivals::among(&config), self.servers(app, entries, &config, &settings));
+        for name in moving {
+            let refuse = |reason: &str| {
+                Err(Error::new(ErrorCode::Conflict, format!("“{}” cannot be moved. {reason}", one_line(name, 60))))
+            };
+            let mut named =
+                servers.iter().filter(|(entry, _)| entry.project.is_none() && entry.name == *name).peekable();
+            if named.peek().is_none() {
+                return refuse(&format!("{} has no such server for all projects.", app.name));
+            }
+            for (entry, shown) in named {
+                if let Some(reason) = &shown.stays {
+                    return refuse(reason);
+                }
+                arrivals.add(app, app.name, self.translate(app, entry).map_err(Error::failed)?);
+            }
+        }
+        for arrival in arrivals.by_id.values() {
+            let name = one_line(&arrival.name, 60);
+            match arrival.is_on_here {
+                None => notes.push(format!("“{name}” is added to Patchbay and switched on.")),
+                Some(false) => notes.push(format!("“{name}” is switched on in Patchbay.")),
+                Some(true) => {}
+            }
+            notes.extend(arrival.show(&settings).notes.iter().map(|note| format!("“{name}”: {note}")));
+        }
+        let may_sign_in = |remote: &crate::Remote| !remote.has_authorization_header();
+        if arrivals.by_id.values().any(|arrival| arrival.server.entry.remote().is_some_and(may_sign_in)) {
+            notes.push(format!("Sign-ins stay in {}, so a remote server may ask you to sign in again.", app.name));
+        }
+        Ok(arrivals)
+    }
+
+    fn plan_disconnection(&self, file: &AppFile, mut record: Record, write_back: bool) -> Result<Plan> {
+        let (app, entries, mut notes) = (file.app, file.entries(), Vec::new());
+        let (ours, mut edits) = (self.ours(&entries), Vec::new());
+        for Moved { parents, name, value } in record.moved.extract_if(.., |_| write_back) {
+            match entries.iter().find(|entry| entry.project.is_none() && entry.name == name) {
+                None => edits.push(Edit { parents, key: name, value: Some(value) }),
+                Some(entry) if entry.value == value => {}
+                Some(_) => notes.push(format!("{} has another “{}” now, which stays.", app.name, one_line(&name, 60))),
+            }
+        }
+        let section = file.root[app.section].as_object();
+        let holds_only_ours = edits.is_empty() && !ours.is_empty() && section.is_some_and(|it| it.len() == ours.len());
+        if record.made_section && holds_only_ours && ours.iter().all(|it| it.listed.parents == [app.section]) {
+            edits.push(Edit { parents: Vec::new(), key: app.section.to_owned(), value: None });
+        } else {
+            edits.extend(ours.iter().map(|ours| ours.listed.removal()));
+        }
+
+        let mut after = edited(file, &edits, file.mark())?;
+        if !edits.is_empty()
+            && let Some(original) = self.original(file, &record)
+            && has_same_entries(&original, &after)
+        {
+            notes.extend(original.bytes.is_none().then(|| "Patchbay made this file, and removes it.".to_owned()));
+            after = original;
+        }
+        Ok(Plan { after, record, arrivals: Arrivals::among(&Config::default()), notes })
+    }
+
+    /// The file before Patchbay changed it, if nobody else has since.
+    fn original(&self, file: &AppFile, record: &Record) -> Option<AppFile> {
+        if record.written != digest(file.bytes.as_deref()?) {
+            return None;
+        }
+        let bytes = match record.original {
+            Some(number) => {
+                Some(read_bytes(&Records::of(&self.folder, file.app, &file.path).backup_path(number)).ok()??)
+            }
+            None => None,
+        };
+        AppFile::parse(file.app, &file.path, bytes).ok()
+    }
+}
+
+/// Parses the result too, so that no edit can leave a file that does not.
+fn edited(file: &AppFile, edits: &[Edit], mark: Option<&'static Encoding>) -> Result<AppFile> {
+    let text = match edits {
+        [] => file.text.clone(),
+        edits => file.app.format.edit(&file.text, edits).map_err(file::cannot("edit", &file.path))?,
+    };
+    let exists = file.bytes.is_some() || !edits.is_empty();
+    AppFile::parse(file.app, &file.path, exists.then(|| file::encode(text, mark)))
+}
+
+fn has_same_entries(one: &AppFile, other: &AppFile) -> bool {
+    let (one, other) = (one.entries(), other.entries());
+    one.len() == other.len() && one.iter().all(|entry| other.contains(entry))
+}

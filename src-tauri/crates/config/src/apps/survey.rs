@@ -1,0 +1,179 @@
+//! Each app's state in words, for every front end.
+
+use std::path::Path;
+
+use patchbay_api::{
+    Result,
+    apps::{AppServer, AppState, OtherApp},
+    text::{count, one_line},
+};
+
+use super::{
+    Apps,
+    app_file::{AppFile, Listed},
+    arrivals::{Arrival, Arrivals, target},
+    find, gateway,
+    record::Records,
+    table::{APPS, App, Mark},
+    translate::Translated,
+};
+use crate::{Config, ConfigFile, Settings, variables::Placeholder, with_tilde};
+
+impl Apps {
+    /// Jan, the apps that were found, then the others.
+    pub fn list(&self) -> Vec<OtherApp> {
+        let (config, settings) = self.own_files();
+        let mut apps = Vec::from_iter(APPS.iter().map(|app| self.describe(app, &config, &settings)));
+        apps.sort_by_key(|app| app.state == AppState::NotFound);
+        let how = "Jan needs no entry: it reads this same file, as long as this is its data folder.";
+        let jan = plain_row("jan", "Jan", AppState::Sharing, &self.folder.config_path());
+        apps.insert(0, OtherApp { notes: vec![how.to_owned()], ..jan });
+        apps
+    }
+
+    pub fn get(&self, id: &str) -> Result<OtherApp> {
+        let (config, settings) = self.own_files();
+        Ok(self.describe(find(id)?, &config, &settings))
+    }
+
+    /// The hub reports it if they cannot be read, and connecting needs neither.
+    fn own_files(&self) -> (Config, Settings) {
+        (ConfigFile(&self.folder).load().unwrap_or_default(), Settings::load(&self.folder).unwrap_or_default())
+    }
+
+    fn describe(&self, app: &'static App, config: &Config, settings: &Settings) -> OtherApp {
+        let path = self.locate(app);
+        let row = |state| plain_row(app.id, app.name, state, &path);
+        let record = Records::of(&self.folder, app, &path).load();
+        let (file, record) = match AppFile::open(app, &path).and_then(|file| Ok((file, record?))) {
+            Ok(read) => read,
+            Err(error) => return OtherApp { problem: Some(error.message), ..row(AppState::Unreadable) },
+        };
+        let (entries, mut notes) = (file.entries(), self.notes_on(&file));
+        let ours = self.ours(&entries).into_iter().next();
+        let mut row = row(match &ours {
+            Some(ours) if ours.problem.is_some() => AppState::Outdated,
+            Some(_) => AppState::Connected,
+            None if self.shows_app(&path) => AppState::Disconnected,
+            None => AppState::NotFound,
+        });
+        if ours.as_ref().is_some_and(|ours| ours.listed.is_excluded) {
+            notes.push(format!("{}'s own settings leave Patchbay's entry out. Allow it there.", app.name));
+        }
+        let servers = Vec::from_iter(self.servers(app, &entries, config, settings).into_iter().map(|(_, it)| it));
+        let doubled = servers.iter().filter(|server| server.is_doubled).count();
+        if row.state == AppState::Connected && doubled > 0 {
+            row.status += &format!(" · {doubled} loaded twice");
+        } else if row.state == AppState::Disconnected && !servers.is_empty() {
+            row.status += &format!(" · {}", count(servers.len(), "server"));
+        }
+        let moved = record.moved.into_iter().map(|moved| moved.name).collect();
+        OtherApp { problem: ours.and_then(|ours| ours.problem), notes, servers, moved, ..row }
+    }
+
+    /// What may keep the app from seeing a change to this file.
+    pub(super) fn notes_on(&self, file: &AppFile) -> Vec<String> {
+        let name = file.app.name;
+        let others = self.places(file.app).into_iter().filter(|place| *place != file.path && place.exists());
+        let mut notes = Vec::from_iter(others.map(|other| {
+            format!("There is also {}. It is left alone, as {name} looks there later.", with_tilde(&other))
+        }));
+        let is_plain =
+            || file.text.trim().is_empty() || serde_json::from_str::<serde::de::IgnoredAny>(&file.text).is_ok();
+        if file.app.is_plain_json && !is_plain() {
+            notes.push(format!("The file has comments or trailing commas, which {name} may refuse to read."));
+        }
+        if file.app.mark != Mark::Ignores && file.mark().is_some() {
+            notes.push(format!("{name} cannot read a file that starts with a byte order mark, as this one does."));
+        }
+        notes
+    }
+
+    /// The servers that the app runs by itself.
+    pub(super) fn servers<'a>(
+        &self,
+        app: &App,
+        entries: &'a [Listed],
+        config: &Config,
+        settings: &Settings,
+    ) -> Vec<(&'a Listed, AppServer)> {
+        let mut arrivals = Arrivals::among(config);
+        let describe = |entry: &'a Listed| {
+            let name = entry.name.clone();
+            let server = match self.translate(app, entry) {
+                Ok(server) => server,
+                Err(reason) => {
+                    let (status, stays) = ("Cannot be imported".to_owned(), Some(format!("{reason}.")));
+                    let target = String::new();
+                    return (entry, AppServer { name, target, status, is_new: false, is_doubled: false, stays });
+                }
+            };
+            let arrival = arrivals.add(app, app.name, server.clone());
+            let status = match arrival.is_on_here {
+                None => "Not in Patchbay",
+                Some(false) => "In Patchbay, switched off",
+                Some(true) => "Also on in Patchbay",
+            };
+            let shown = AppServer {
+                name,
+                target: target(&server.entry.draft),
+                status: status.to_owned(),
+                is_new: arrival.is_on_here.is_none(),
+                is_doubled: arrival.is_on_here == Some(true) && !server.is_off,
+                stays: self.why_it_stays(app, entry, &server, arrival, settings),
+            };
+            (entry, shown)
+        };
+        entries.iter().filter(|entry| !gateway::is_gateway(&entry.value)).map(describe).collect()
+    }
+
+    /// A server is moved only if it will run in Patchbay as it does in the app.
+    fn why_it_stays(
+        &self,
+        app: &App,
+        entry: &Listed,
+        server: &Translated,
+        arrival: &Arrival,
+        settings: &Settings,
+    ) -> Option<String> {
+        let value_of = |placeholder: &Placeholder| match placeholder {
+            Placeholder::Variable(name) => (self.environment)(name),
+            Placeholder::Secret(_) => Some(String::new()),
+        };
+        let off_here = settings.options(&arrival.name).disabled_tools;
+        let offers_more = server.options.disabled_tools.iter().any(|tool| !off_here.contains(tool));
+        if let Some(project) = &entry.project {
+            Some(format!("{} has it only for {}.", app.name, one_line(project, 120)))
+        } else if server.is_off {
+            Some(format!("It is off in {}.", app.name))
+        } else if let Err(Placeholder::Variable(name)) = server.launch.expanded(value_of) {
+            Some(format!("It needs the variable {name}, which is not set here."))
+        } else if arrival.is_on_here.is_some() && offers_more {
+            Some(format!("{} has tools switched off that are on in Patchbay.", app.name))
+        } else {
+            server.remarks.lack.clone()
+        }
+    }
+}
+
+fn plain_row(id: &str, name: &str, state: AppState, file: &Path) -> OtherApp {
+    let status = match state {
+        AppState::NotFound => "Not found",
+        AppState::Disconnected => "Not connected",
+        AppState::Connected => "Connected",
+        AppState::Outdated => "Needs an update",
+        AppState::Unreadable => "Its config cannot be read",
+        AppState::Sharing => "Shares Patchbay's config",
+    };
+    OtherApp {
+        id: id.to_owned(),
+        name: name.to_owned(),
+        state,
+        status: status.to_owned(),
+        file: with_tilde(file),
+        problem: None,
+        notes: Vec::new(),
+        servers: Vec::new(),
+        moved: Vec::new(),
+    }
+}

@@ -1,0 +1,111 @@
+import { Download } from "lucide-react";
+import type { OtherApp, Wiring } from "../../api/generated";
+import { Button } from "../../components/Button";
+import { Detail } from "../../components/List";
+import { Notice } from "../../components/Notice";
+import { AppStatus } from "./AppStatus";
+import { Notes } from "./Choice";
+import { count, quoted } from "./words";
+
+type Props = { app: OtherApp; onToggle?: () => void; onWire: (wiring: Wiring) => void; onImport: () => void };
+
+export const hasEntry = ({ state }: OtherApp): boolean => state === "connected" || state === "outdated";
+
+const EXPLANATIONS: Partial<Record<OtherApp["state"], string>> = {
+  not_found: "Patchbay found no sign of it for this user. Connecting makes its config, ready for when it is installed.",
+  disconnected: "Connecting adds one entry to its config, which gives it every server that is on in Patchbay.",
+  connected: "It has every server that is on in Patchbay, with your sign-ins and tool switches.",
+};
+
+export function AppDetail({ app, onToggle, onWire, onImport }: Props) {
+  const { name, state, problem, servers, moved } = app;
+  const doubled = servers.filter(({ is_doubled }) => is_doubled);
+  const movable = doubled.filter(({ stays }) => !stays).map(({ name }) => name);
+  const connect = (label: string, moving: string[]) => (
+    <Button variant="primary" onClick={() => onWire({ type: "connect", moving })}>
+      {label}
+    </Button>
+  );
+  const toggle = onToggle && (
+    <Button variant={hasEntry(app) ? "plain" : "primary"} onClick={onToggle}>
+      {hasEntry(app) ? "Disconnect…" : "Connect…"}
+    </Button>
+  );
+
+  return (
+    <Detail title={name} subtitle={<AppStatus app={app} />} buttons={toggle}>
+      <div className="detail-body">
+        <div className="app-detail">
+          {state === "unreadable" && (
+            <Notice tone="danger" title="Patchbay cannot read this file">
+              {problem}
+            </Notice>
+          )}
+          {state === "outdated" && (
+            <Notice tone="warning" title={`${name} may not reach Patchbay`} actions={connect("Update…", [])}>
+              {problem}
+            </Notice>
+          )}
+          {state === "connected" && doubled.length > 0 && (
+            <Notice
+              tone="warning"
+              title={`${name} loads ${count(doubled.length, "server")} twice`}
+              actions={movable.length > 0 && connect("Move to Patchbay…", movable)}
+            >
+              It runs {quoted(doubled.map(({ name }) => name))} itself, and also gets the same tools from Patchbay.
+            </Notice>
+          )}
+          {!hasEntry(app) && moved.length > 0 && (
+            <Notice
+              tone="warning"
+              title={`${name} is without the servers that were moved`}
+              actions={<Button onClick={() => onWire({ type: "disconnect", write_back: true })}>Write back…</Button>}
+            >
+              Connect it again, or write {quoted(moved)} back into its config.
+            </Notice>
+          )}
+          {EXPLANATIONS[state] && <p className="muted">{EXPLANATIONS[state]}</p>}
+          <dl className="facts">
+            <div>
+              <dt className="muted">Config</dt>
+              <dd>
+                <code className="selectable">{app.file}</code>
+                <Notes notes={app.notes} />
+              </dd>
+            </div>
+            {hasEntry(app) && moved.length > 0 && (
+              <div>
+                <dt className="muted">Moved to Patchbay</dt>
+                <dd className="selectable">{moved.join(", ")}</dd>
+              </div>
+            )}
+          </dl>
+          {servers.length > 0 && (
+            <section className="choices">
+              <div className="choices-header">
+                <h3 className="grow">Its own servers</h3>
+                {servers.some(({ is_new }) => is_new) && (
+                  <Button icon={Download} onClick={onImport}>
+                    Import these…
+                  </Button>
+                )}
+              </div>
+              {servers.map(({ name, target, status, stays }) => (
+                <div key={`${name} ${stays}`} className="app-server">
+                  <span className="choice-title">
+                    <span className="one-line selectable">{name}</span>
+                    <span className="hint choice-aside">{status}</span>
+                  </span>
+                  <code className="muted one-line selectable" title={target}>
+                    {target}
+                  </code>
+                  {stays && <Notes notes={[stays]} />}
+                </div>
+              ))}
+            </section>
+          )}
+        </div>
+      </div>
+    </Detail>
+  );
+}

@@ -1,0 +1,21 @@
+import { Circle, CircleCheck, CircleDashed, CircleX, type LucideIcon, TriangleAlert } from "lucide-react";
+import type { AppState, OtherApp } from "../../api/generated";
+
+const ICONS: Record<AppState, LucideIcon> = {
+  not_found: CircleDashed,
+  disconnected: Circle,
+  connected: CircleCheck,
+  outdated: TriangleAlert,
+  unreadable: CircleX,
+  sharing: CircleCheck,
+};
+
+export function AppStatus({ app: { state, status } }: { app: OtherApp }) {
+  const Icon = ICONS[state];
+  return (
+    <span className="status" data-app-state={state} title={status}>
+      <Icon />
+      <span className="one-line">{status}</span>
+    </span>
+  );
+}

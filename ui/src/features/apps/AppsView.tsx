@@ -1,0 +1,98 @@
+import { Blocks, Download } from "lucide-react";
+import { Switch } from "radix-ui";
+import { useEffect, useState } from "react";
+import type { OtherApp, Wiring } from "../../api/generated";
+import { useWatch } from "../../api/hooks";
+import { usePreference } from "../../api/preferences";
+import { useActions } from "../../app/actions";
+import { Button } from "../../components/Button";
+import { Empty, Loading } from "../../components/Empty";
+import { KeyHints, withKey } from "../../components/Keys";
+import { focusList, List, Row } from "../../components/List";
+import { AppDetail, hasEntry } from "./AppDetail";
+import { AppStatus } from "./AppStatus";
+import ImportDialog from "./ImportDialog";
+import { WiringDialog } from "./WiringDialog";
+
+type OpenDialog = { kind: "import"; app?: OtherApp } | { kind: "wiring"; id: string; wiring: Wiring };
+
+export default function AppsView() {
+  const [apps, setApps] = useState<OtherApp[]>([]);
+  const error = useWatch("WatchApps", {}, setApps);
+  const [chosen, choose] = usePreference("app");
+  const [dialog, setDialog] = useState<OpenDialog>();
+  const selected = apps.find(({ id }) => id === chosen) ?? apps.find(({ state }) => state !== "sharing");
+  const wired = dialog?.kind === "wiring" && apps.find(({ id }) => id === dialog.id);
+
+  function wire({ id }: OtherApp, wiring: Wiring) {
+    choose(id);
+    setDialog({ kind: "wiring", id, wiring });
+  }
+  function toggle(app: OtherApp): (() => void) | undefined {
+    if (app.state === "sharing" || app.state === "unreadable") return undefined;
+    return () => wire(app, hasEntry(app) ? { type: "disconnect", write_back: true } : { type: "connect", moving: [] });
+  }
+  const importAll = () => setDialog({ kind: "import" });
+  const close = () => setDialog(undefined);
+  useActions({ toggleApp: selected && toggle(selected), importServers: importAll });
+  const hasList = selected !== undefined;
+  useEffect(() => {
+    if (hasList) focusList();
+  }, [hasList]);
+
+  if (!selected) {
+    return error ? <Empty icon={Blocks} title="No apps to show" text={error.message} /> : <Loading text="Looking…" />;
+  }
+  return (
+    <div className="split">
+      <div className="list-pane">
+        <div className="toolbar">
+          <h2 className="grow one-line">Apps</h2>
+          <Button icon={Download} title={withKey("Import servers", "importServers")} onClick={importAll}>
+            Import…
+          </Button>
+        </div>
+        <List label="Apps" ids={apps.map(({ id }) => id)} selected={selected.id} onSelect={choose}>
+          {apps.map((app) => (
+            <Row
+              key={app.id}
+              selected={app === selected}
+              onSelect={() => choose(app.id)}
+              end={app.state !== "sharing" && <AppSwitch app={app} onToggle={toggle(app)} />}
+            >
+              <strong className="app-name one-line" data-app-state={app.state}>
+                {app.name}
+              </strong>
+              <AppStatus app={app} />
+            </Row>
+          ))}
+        </List>
+        <KeyHints hints={{ toggleApp: "connect or disconnect", importServers: "import" }} />
+      </div>
+      <AppDetail
+        app={selected}
+        onToggle={toggle(selected)}
+        onWire={(wiring) => wire(selected, wiring)}
+        onImport={() => setDialog({ kind: "import", app: selected })}
+      />
+      {dialog?.kind === "import" && <ImportDialog app={dialog.app} onClose={close} />}
+      {wired && <WiringDialog app={wired} wiring={dialog.wiring} onClose={close} />}
+    </div>
+  );
+}
+
+/** It shows what the file says, and so moves only once the change is made. */
+function AppSwitch({ app, onToggle }: { app: OtherApp; onToggle?: () => void }) {
+  return (
+    <Switch.Root
+      className="switch"
+      aria-label={app.name}
+      checked={hasEntry(app)}
+      disabled={!onToggle}
+      tabIndex={-1}
+      onCheckedChange={onToggle}
+    >
+      <Switch.Thumb />
+    </Switch.Root>
+  );
+}

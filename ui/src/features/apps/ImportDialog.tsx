@@ -1,0 +1,158 @@
+import { type SubmitEvent, useState } from "react";
+import type { HubError, ImportSource } from "../../api/generated";
+import { useAsk } from "../../api/hooks";
+import { ask } from "../../api/shell";
+import { Button } from "../../components/Button";
+import { Dialog } from "../../components/Dialog";
+import { Loading } from "../../components/Empty";
+import { FieldError, Segmented, TextField, verbatim } from "../../components/Field";
+import { Notice } from "../../components/Notice";
+import { toast } from "../../components/Toasts";
+import { Choice, Notes, toggled } from "./Choice";
+import { count, quoted } from "./words";
+
+const KINDS = { apps: "Other apps", file: "A file", text: "A snippet" };
+type Kind = keyof typeof KINDS;
+
+type Props = {
+  /** The only app to read, in place of all. */
+  app?: { id: string; name: string };
+  onImported?: () => void;
+  onClose: () => void;
+};
+
+export default function ImportDialog({ app, onImported, onClose }: Props) {
+  const [kind, setKind] = useState<Kind>("apps");
+  const [typed, setTyped] = useState("");
+  const [path, setPath] = useState("");
+  const [text, setText] = useState("");
+  const sources: Record<Kind, ImportSource | undefined> = {
+    apps: app ? { type: "app", app: app.id } : { type: "all_apps" },
+    file: path ? { type: "file", path, app: null } : undefined,
+    text: text.trim() ? { type: "text", text, app: null } : undefined,
+  };
+  const source = sources[kind];
+
+  function read(event: SubmitEvent) {
+    event.preventDefault();
+    setPath(typed.trim());
+  }
+
+  return (
+    <Dialog
+      title={app ? `Import from ${app.name}` : "Import servers"}
+      description="They are copied into Patchbay. No other app’s file changes."
+      onClose={onClose}
+    >
+      {!app && (
+        <div className="import-source">
+          <Segmented label="Import from" value={kind} options={KINDS} onChange={setKind} />
+          {kind === "file" && (
+            <form onSubmit={read}>
+              <TextField
+                label="Path of a JSON or TOML file"
+                className="code"
+                placeholder="~/code/shop/.mcp.json"
+                value={typed}
+                button={<Button type="submit">Read</Button>}
+                onChange={setTyped}
+              />
+            </form>
+          )}
+          {kind === "text" && (
+            <textarea
+              className="input code"
+              aria-label="Snippet"
+              placeholder="Paste JSON, TOML, a command line or a URL"
+              rows={4}
+              value={text}
+              onChange={(event) => setText(event.target.value)}
+              {...verbatim}
+            />
+          )}
+        </div>
+      )}
+      {source ? (
+        <Preview key={kind} source={source} onImported={onImported} onClose={onClose} />
+      ) : (
+        <footer className="dialog-footer">
+          <Button onClick={onClose}>Cancel</Button>
+        </footer>
+      )}
+    </Dialog>
+  );
+}
+
+function Preview({ source, onImported, onClose }: Omit<Props, "app"> & { source: ImportSource }) {
+  const [attempt, setAttempt] = useState(0);
+  const { reply, error } = useAsk("PreviewImport", { source }, attempt);
+  const [leftOut, setLeftOut] = useState<string[]>([]);
+  const [activate, setActivate] = useState(false);
+  const [isBusy, setBusy] = useState(false);
+  const [failure, setFailure] = useState<HubError>();
+
+  const preview = error ? undefined : reply;
+  const fresh = preview?.servers.filter((server) => server.is_new) ?? [];
+  const present = preview?.servers.filter((server) => !server.is_new).map(({ name }) => name) ?? [];
+  const ids = fresh.map(({ id }) => id).filter((id) => !leftOut.includes(id));
+
+  async function save() {
+    setBusy(true);
+    try {
+      const names = await ask("Import", { source, ids, activate });
+      toast(`Imported ${count(names.length, "server")}.`);
+      onClose();
+      onImported?.();
+    } catch (cause) {
+      setFailure(cause as HubError);
+      setAttempt(attempt + 1);
+      setBusy(false);
+    }
+  }
+
+  return (
+    <>
+      <div className="dialog-body">
+        <FieldError message={(error ?? failure)?.message} />
+        {!preview && !error && <Loading text="Reading…" />}
+        {preview && fresh.length === 0 && <p className="muted">There is nothing new to import.</p>}
+        {fresh.length > 0 && (
+          <fieldset className="choices" aria-label="Servers to import">
+            {fresh.map(({ id, name, target, from, stays_off, notes }) => (
+              <Choice
+                key={id}
+                label={name}
+                tags={
+                  <>
+                    {stays_off && activate && <span className="tag">stays off</span>}
+                    <span className="hint one-line choice-aside">{from.join(", ")}</span>
+                  </>
+                }
+                checked={ids.includes(id)}
+                onChange={(isIn) => setLeftOut(toggled(leftOut, id, !isIn))}
+              >
+                <code className="muted one-line" title={target}>
+                  {target}
+                </code>
+                <Notes notes={notes} />
+              </Choice>
+            ))}
+          </fieldset>
+        )}
+        {present.length > 0 && <p className="hint selectable">Already in Patchbay: {quoted(present)}.</p>}
+        {preview && preview.problems.length > 0 && (
+          <Notice tone="warning" title="Not everything can be imported">
+            <Notes notes={preview.problems} />
+          </Notice>
+        )}
+      </div>
+      <footer className="dialog-footer">
+        {fresh.length > 0 && <Choice label="Switch them on" checked={activate} onChange={setActivate} />}
+        <Button onClick={onClose}>Cancel</Button>
+        <Button variant="primary" disabled={ids.length === 0 || isBusy} onClick={save}>
+          {ids.length > 0 ? `Import ${count(ids.length, "server")}` : "Import"}
+        </Button>
+      </footer>
+    </>
+  );
+}
