@@ -4,7 +4,7 @@ import { join } from "node:path";
 import test from "node:test";
 import { Home, patchbay, referenceServer } from "../support/home.mjs";
 import { Terminal } from "../support/terminal.mjs";
-import { samples } from "./samples.mjs";
+import { SECRET, samples } from "./samples.mjs";
 
 const CURSOR = ".cursor/mcp.json";
 const pretty = (settings) => `${JSON.stringify(settings, null, 2)}\n`;
@@ -33,6 +33,18 @@ test("a preview changes nothing, and a disconnect keeps what the app wrote since
   assert.match((await home.run(["disconnect", "codex", "--write-back"])).stderr, /has another “wiki” now/);
   assert.doesNotMatch(home.read(file), /patchbay|wiki\.example/);
   assert.match(await home.ok(["import", "--from", "codex"]), /\nwiki-codex .*Already in Patchbay: “git”/s);
+});
+
+test("a long file shows its change at the right line, with the secrets beside it masked", async (t) => {
+  const home = new Home(t);
+  const filler = Array.from({ length: 5000 }, (_, at) => at);
+  const original = pretty({ filler, mcpServers: { a: { command: "a", env: { word: SECRET } } }, more: filler });
+  home.write(".claude.json", original);
+  const shown = await home.ok(["connect", "claude-code", "--yes"]);
+  const line = home.read(".claude.json").split("\n").indexOf('    "patchbay": {') + 1;
+  assert.match(shown, new RegExp(`"word": "••••••".*\\n${line} \\+ +"patchbay"`, "s"));
+  await home.ok(["disconnect", "claude-code"]);
+  assert.equal(home.read(".claude.json"), original);
 });
 
 test("the user's own “patchbay” is left alone, and our entry is known under any name", async (t) => {

@@ -4,6 +4,7 @@ use encoding_rs::Encoding;
 use patchbay_api::{
     Error, ErrorCode, Result,
     apps::{AppChange, Wiring},
+    diff::Diff,
     text::one_line,
 };
 
@@ -17,6 +18,9 @@ use super::{
 };
 use crate::{Config, ConfigFile, Settings, diff, file, with_tilde};
 
+/// Far more than an entry has, so that masking sees where the lines that are shown stand.
+const MARGIN_LINES: usize = 1_000;
+
 pub struct Plan {
     /// The file afterwards.
     pub after: AppFile,
@@ -29,7 +33,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn show(&self, before: &AppFile) -> AppChange {
-        let diff = (before.bytes != self.after.bytes).then(|| diff(&before.text, &self.after.text));
+        let diff = (before.bytes != self.after.bytes).then(|| diff_near_change(&before.text, &self.after.text));
         AppChange { file: with_tilde(&before.path), diff, notes: self.notes.clone(), backup: None }
     }
 }
@@ -163,6 +167,18 @@ impl Apps {
         };
         AppFile::parse(file.app, &file.path, bytes).ok()
     }
+}
+
+/// Masking all of a large file would take seconds, and only the lines around the change are shown.
+fn diff_near_change(old: &str, new: &str) -> Diff {
+    let [old, new] = [old, new].map(|text| Vec::from_iter(text.split_inclusive('\n')));
+    let same = |(old, new): &(&&str, &&str)| old == new;
+    let start = old.iter().zip(&new).take_while(same).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(same).count();
+    let (start, end) = (start.saturating_sub(MARGIN_LINES), end.saturating_sub(MARGIN_LINES));
+    let mut diff = diff(&old[start..old.len() - end].concat(), &new[start..new.len() - end].concat());
+    diff.hunks.iter_mut().flatten().for_each(|line| line.number += start);
+    diff
 }
 
 /// Parses the result too, so that no edit can leave a file that does not.
