@@ -180,3 +180,17 @@ test("axe-core finds nothing serious in the first run, memory and settings", asy
   await window.click("Sources…");
   await checkDialog("sources");
 });
+
+test("axe-core finds nothing serious around other apps", async (t) => {
+  const desktop = await Desktop.start(t);
+  const mcpServers = { [LONG]: { command: "true" }, dotenv: { command: "false", envFile: ".env" }, empty: {} };
+  desktop.write(".cursor/mcp.json", JSON.stringify({ mcpServers }, null, 2));
+  const { window, check, checkDialog } = await startTour(t, desktop);
+  await window.click("Import…");
+  await checkDialog("import", "envFile");
+  await window.press("ctrl+4");
+  await window.until(".app-server", LONG);
+  await check("apps");
+  await window.click("Cursor");
+  await checkDialog("connect", "gateway");
+});
