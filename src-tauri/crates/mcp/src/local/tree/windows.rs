@@ -6,6 +6,9 @@ use std::{io, process::ExitStatus, sync::Arc};
 use process_wrap::tokio::{ChildWrapper, CommandWrap, CreationFlags, JobObject, KillOnDrop};
 use tokio::process::Command;
 
+/// The hub has no console, so Windows would open one for each program that it starts.
+pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+
 pub struct Guard;
 
 impl Guard {
@@ -22,8 +25,7 @@ pub struct Tree(Box<dyn ChildWrapper>);
 
 impl Tree {
     pub fn spawn(command: Command, _guard: &Arc<Guard>) -> io::Result<(Self, super::Pipes)> {
-        let mut no_window = CreationFlags(Default::default());
-        no_window.0.0 = 0x0800_0000;
+        let no_window = CreationFlags(CREATE_NO_WINDOW);
         let mut job = CommandWrap::from(command).wrap(no_window).wrap(KillOnDrop).wrap(JobObject).spawn()?;
         let pipes = super::pipes(job.stdin().take(), job.stdout().take(), job.stderr().take())?;
         Ok((Self(job), pipes))
