@@ -88,6 +88,8 @@ impl Keychain {
         let exchange = async {
             let mut command = Command::new(patchbay_api::program()?);
             command.args(["hub", "keychain"]).env_clear().envs(&self.variables).kill_on_drop(true);
+            #[cfg(windows)]
+            command.creation_flags(crate::local::tree::CREATE_NO_WINDOW);
             let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
             if let Some(mut stdin) = child.stdin.take() {
                 stdin.write_all(&serde_json::to_vec(&operation)?).await?;

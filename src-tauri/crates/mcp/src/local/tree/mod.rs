@@ -6,6 +6,8 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout};
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
+#[cfg(windows)]
+pub use platform::CREATE_NO_WINDOW;
 pub use platform::{Guard, Tree, run_guard};
 
 type Pipes = (ChildStdin, ChildStdout, ChildStderr);
