@@ -63,9 +63,16 @@ impl Log {
     }
 
     pub fn lines_after(&self, number: u64) -> Vec<LogLine> {
-        let mut lines = Vec::from_iter(self.0.borrow().lines.iter().filter(|line| line.number > number).cloned());
-        lines.iter_mut().for_each(|line| line.text = self.clean(&line.text).chars().take(SHOWN_CHARS).collect());
-        lines
+        self.shown_after(number).collect()
+    }
+
+    /// Each line is cleaned only as it is taken.
+    fn shown_after(&self, number: u64) -> impl DoubleEndedIterator<Item = LogLine> {
+        let lines = Vec::from_iter(self.0.borrow().lines.iter().filter(|line| line.number > number).cloned());
+        lines.into_iter().map(move |mut line| {
+            line.text = self.clean(&line.text).chars().take(SHOWN_CHARS).collect();
+            line
+        })
     }
 
     pub async fn wait_for_line_after(&self, number: u64) {
@@ -77,7 +84,26 @@ impl Log {
         let is_telling = |line: &LogLine| {
             line.origin != LogOrigin::Patchbay && !line.text.is_empty() && !line.text.starts_with("    at ")
         };
-        let lines = Vec::from_iter(self.lines_after(number).into_iter().filter(is_telling).map(|line| line.text));
-        lines[lines.len().saturating_sub(EVIDENCE_LINES)..].to_vec()
+        let newest_first = self.shown_after(number).rev().filter(is_telling).take(EVIDENCE_LINES);
+        let mut lines = Vec::from_iter(newest_first.map(|line| line.text));
+        lines.reverse();
+        lines
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn evidence_is_the_last_telling_lines_in_their_order() {
+        let log = Log::default();
+        for number in 1..=20 {
+            log.add(LogOrigin::Stderr, &format!("\x1b[31m{number}"));
+            log.add(LogOrigin::Stderr, "    at main.js");
+            log.note("Patchbay's own");
+        }
+        assert_eq!(log.evidence_after(0).join(" "), "9 10 11 12 13 14 15 16 17 18 19 20");
+        assert_eq!(log.evidence_after(log.last_number() - 3), ["20"]);
     }
 }
