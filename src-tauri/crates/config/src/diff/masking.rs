@@ -74,7 +74,7 @@ impl<'a> Place<'a> {
             _ if self.key.is_none() && rest.trim_start().starts_with([':', '=']) => self.key = Some(unquoted(token)),
             _ => {
                 let is_secret = self.is_private()
-                    || self.key.is_some_and(secrets::is_secret_name)
+                    || self.key.is_some_and(secrets::names_a_secret)
                     || secrets::is_after_secret_flag(self.previous, unquoted(token));
                 (self.key, self.previous) = (None, unquoted(token));
                 return Some(masked_value(token, is_secret));

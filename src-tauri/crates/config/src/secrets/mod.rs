@@ -3,17 +3,18 @@
 //! In an entry, anything that may be a secret is masked, as the user can ask to see it. In what a
 //! server says, only the entry's own secrets and unmistakable ones are, so that logs stay useful.
 
+mod redactor;
+
 use std::{ops::Range, sync::LazyLock};
 
 use patchbay_api::{Error, Result, servers::Draft};
 use regex::Regex;
 
-use crate::{Launch, variables::literal_part};
+pub use self::redactor::Redactor;
+use crate::variables::literal_part;
 
 pub const MASK: &str = "••••••";
 
-/// Shorter values would be found inside ordinary words.
-const MIN_SECRET_LEN: usize = 4;
 const SECRET_WORD: &str =
     "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie|\\bpat\\b)";
 
@@ -36,17 +37,8 @@ static POSSIBLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         &format!(r#"{SECRET_WORD}[[:word:]-]*"?(?:=|: *)"?(?:(?i-u:bearer|basic) )?([^"&;]+)"#),
     ])
 });
-/// For arguments and results, which are prose as often as not: only a value right after its name.
-static NAMED: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-    compile(&[
-        &format!(r#"{SECRET_WORD}"? *[=:] *"((?:[^"\\]|\\.)+)"#),
-        &format!(r#"{SECRET_WORD}(?:=|: *)(?:(?i-u:bearer|basic) )?([^"&;,[:space:]]+)"#),
-    ])
-});
 static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{SECRET_WORD}$")));
 static SECRET_FLAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^-[[:word:]-]*{SECRET_WORD}$")));
-static HARMLESS_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?i-u)(^|[_-])(host|port|level|env|mode|debug|region|version|type|lang|path|dir)$"));
 
 pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is fixed")
@@ -117,63 +109,6 @@ pub fn names_a_secret(name: &str) -> bool {
     SECRET_NAME.is_match(name)
 }
 
-/// Masks one server's secrets in what it, or a library, says.
-#[derive(Clone, Default)]
-pub struct Redactor {
-    secrets: Vec<String>,
-}
-
-impl Redactor {
-    /// Learns the secrets of a launch whose placeholders are expanded.
-    pub fn learn_launch(&mut self, launch: &Launch) {
-        let (texts, pairs) = match launch {
-            Launch::Process(process) => (process.args.as_slice(), &process.env),
-            Launch::Remote(remote) => (std::slice::from_ref(&remote.url), &remote.headers),
-        };
-        let pair_values = pairs.iter().map(|(_, value)| (value, possible_secrets(value)));
-        for (text, secrets) in argument_secrets(texts).chain(pair_values) {
-            secrets.into_iter().for_each(|secret| self.learn("", &text[secret]));
-        }
-        for (name, value) in pairs {
-            self.learn(name, value);
-            // "Bearer abc" is echoed as "abc", and a PEM key line by line.
-            value.split_once(' ').into_iter().for_each(|(_, credential)| self.learn(name, credential));
-            value.lines().for_each(|line| self.learn(name, line));
-        }
-    }
-
-    /// Learns the value of a variable, unless its name or shape says that it is harmless.
-    pub fn learn(&mut self, name: &str, value: &str) {
-        let is_harmless = value.len() < MIN_SECRET_LEN
-            || matches!(value, "true" | "false")
-            || HARMLESS_NAME.is_match(name)
-            || url::Url::parse(value)
-                .is_ok_and(|url| url.origin().ascii_serialization() == value.trim_end_matches('/'))
-            || (std::path::Path::new(value).is_absolute() && std::path::Path::new(value).exists());
-        if !is_harmless && !self.secrets.iter().any(|known| known == value) {
-            self.secrets.push(value.to_owned());
-        }
-    }
-
-    pub fn learn_from(&mut self, other: &Self) {
-        self.secrets.extend_from_slice(&other.secrets);
-    }
-
-    pub fn redact(&self, text: &str) -> String {
-        mask(text, self.find(text).collect())
-    }
-
-    /// For a call's arguments and results, which may hold secrets that no entry has.
-    pub fn redact_data(&self, text: &str) -> String {
-        mask(text, self.find(text).chain(matches(&NAMED, text)).collect())
-    }
-
-    fn find<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-        let known = self.secrets.iter().flat_map(|secret| text.match_indices(secret));
-        known.map(|(at, secret)| at..at + secret.len()).chain(matches(&UNMISTAKABLE, text))
-    }
-}
-
 fn argument_secrets(args: &[String]) -> impl Iterator<Item = (&String, Vec<Range<usize>>)> {
     args.iter().enumerate().map(|(at, argument)| {
         let follows_flag = at > 0 && is_after_secret_flag(&args[at - 1], argument);
@@ -187,12 +122,6 @@ fn argument_secrets(args: &[String]) -> impl Iterator<Item = (&String, Vec<Range
 
 pub(crate) fn is_after_secret_flag(previous: &str, argument: &str) -> bool {
     SECRET_FLAG.is_match(previous) && !argument.starts_with("--")
-}
-
-/// Such as `apiKey` or `client_secret`.
-pub(crate) fn is_secret_name(name: &str) -> bool {
-    static SECRET_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{SECRET_WORD}$")));
-    SECRET_NAME.is_match(name)
 }
 
 fn possible_secrets(text: &str) -> Vec<Range<usize>> {
@@ -237,7 +166,6 @@ fn mask(text: &str, mut secrets: Vec<Range<usize>>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Process;
 
     fn with_args(line: &str) -> Draft {
         Draft { args: shell_words::split(line).unwrap(), ..Draft::default() }
@@ -276,19 +204,5 @@ mod tests {
 
         edited.args.drain(1..3);
         assert_eq!(unmasked(edited, &original).unwrap_err().field.as_deref(), Some("args"));
-    }
-
-    #[test]
-    fn a_log_loses_its_secrets_and_keeps_its_sense() {
-        let env = [("API_KEY", "hunter22"), ("DB_HOST", "localhost"), ("DB_URL", "pg://me:swordfish@db")];
-        let mut redactor = Redactor::default();
-        redactor.learn_launch(&Launch::Process(Process {
-            command: "server".into(),
-            args: vec!["--token".into(), "abcdef".into()],
-            env: env.map(|(name, value)| (name.into(), value.into())).into(),
-            cwd: None,
-        }));
-        let redacted = redactor.redact("auth: failed at localhost with hunter22, swordfish and abcdef");
-        assert_eq!(redacted.replace(MASK, "*"), "auth: failed at localhost with *, * and *");
     }
 }
