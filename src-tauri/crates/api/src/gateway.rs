@@ -76,6 +76,16 @@ pub struct News {
     pub changed: Vec<String>,
 }
 
+impl News {
+    pub fn ready(servers: &[&str]) -> String {
+        format!("MCP ready: {}", servers.join(", "))
+    }
+
+    pub fn failed(server: &str, reason: &str) -> String {
+        format!("MCP: failed to connect to '{server}': {reason}")
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct ToolSwitch {
     pub name: String,

@@ -81,6 +81,12 @@ pub struct Hit {
     pub linked_from: Option<String>,
 }
 
+impl Hit {
+    pub fn plain_snippet(&self) -> String {
+        self.snippet.iter().map(|span| span.text.as_str()).collect()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
 pub struct Span {
     pub text: String,

@@ -123,7 +123,7 @@ fn print(Results { hits, answers, .. }: &Results) -> io::Result<()> {
         output::styled([(hit.title.as_str(), Emphasis::Strong), (&format!("  {}", origin(hit)), Emphasis::Faint)])?;
         match &hit.text {
             Some(text) => text.trim().lines().try_for_each(|line| output::line(format!("  {line}").trim_end()))?,
-            None if snippet(hit) == hit.title => {}
+            None if hit.plain_snippet() == hit.title => {}
             None => {
                 let emphasis = |span: &Span| if span.marked { Emphasis::Marked } else { Emphasis::None };
                 let spans = hit.snippet.iter().map(|span| (span.text.as_str(), emphasis(span)));
@@ -150,7 +150,7 @@ fn as_json(Results { hits, answers, sources }: &Results) -> Value {
             "source": hit.source,
             "id": hit.id,
             "title": hit.title,
-            "snippet": snippet(hit),
+            "snippet": hit.plain_snippet(),
             "date": time(hit).map(|time| time.to_string()),
             "tags": hit.tags,
             "also_in": hit.also_in,
@@ -170,10 +170,6 @@ fn as_json(Results { hits, answers, sources }: &Results) -> Value {
         all["answers"] = json!(answers);
     }
     all
-}
-
-pub fn snippet(hit: &Hit) -> String {
-    hit.snippet.iter().map(|span| span.text.as_str()).collect()
 }
 
 fn time(hit: &Hit) -> Option<jiff::Timestamp> {

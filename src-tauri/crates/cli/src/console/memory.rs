@@ -12,8 +12,6 @@ use super::{
     pager::Pager,
 };
 
-use crate::commands::memory::snippet;
-
 pub const DEPTHS: [&str; 3] = ["Fast", "Balanced", "Deep"];
 const HITS_PER_SOURCE: usize = 50;
 
@@ -83,7 +81,7 @@ impl Memory {
         Some(match (self.selected()?, &self.note) {
             (Item::Answer(answer), _) => answer.text.clone(),
             (_, Some(Ok(note))) => note.body.clone(),
-            (Item::Hit(hit), _) => hit.text.clone().unwrap_or_else(|| snippet(hit)),
+            (Item::Hit(hit), _) => hit.text.clone().unwrap_or_else(|| hit.plain_snippet()),
         })
     }
 

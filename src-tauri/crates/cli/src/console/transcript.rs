@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use jiff::ZonedDateTime;
 use patchbay_api::{
+    gateway::News,
     history::Vanished,
     servers::{Draft, Transport},
     state::{Server, ServerState, State},
@@ -69,19 +70,19 @@ impl Transcript {
                 (ServerState::NeedsSignIn, Some(failure)) => {
                     Some(format!("MCP: '{}': {}. Press s on it to sign in.", server.name, failure.reason))
                 }
-                (_, Some(failure)) => Some(format!("MCP: failed to connect to '{}': {}", server.name, failure.reason)),
+                (_, Some(failure)) => Some(News::failed(&server.name, &failure.reason)),
                 (_, None) => Some(server.name.clone()),
             };
             let Some(headline) = headline else { continue };
             match &server.failure {
                 _ if last.as_ref() == Some(&headline) => {}
                 Some(_) => self.tell_failure(server, &headline),
-                None => ready.push(headline.clone()),
+                None => ready.push(server.name.as_str()),
             }
             self.told.insert(server.name.clone(), headline);
         }
         if !ready.is_empty() {
-            self.say_in(GOOD, format!("MCP ready: {}", ready.join(", ")));
+            self.say_in(GOOD, News::ready(&ready));
         }
     }
 

@@ -72,7 +72,7 @@ impl View<'_> {
 
 fn for_a_model(Results { hits, answers, sources }: Results) -> Value {
     let hits = hits.into_iter().map(|hit| {
-        let text = hit.text.unwrap_or_else(|| hit.snippet.into_iter().map(|span| span.text).collect());
+        let text = hit.text.clone().unwrap_or_else(|| hit.plain_snippet());
         json!({ "source": hit.source, "id": hit.id, "title": hit.title, "snippet": text })
     });
     let sources = sources.into_iter().map(|it| json!({ "name": it.name, "state": it.state, "error": it.error }));

@@ -39,7 +39,7 @@ impl Session {
 
             let ready = Vec::from_iter(now.ready.difference(&told).map(String::as_str));
             let mut news = News::default();
-            news.announcements.extend((!ready.is_empty()).then(|| format!("MCP ready: {}", ready.join(", "))));
+            news.announcements.extend((!ready.is_empty()).then(|| News::ready(&ready)));
             news.announcements.extend(
                 now.troubles
                     .iter()
@@ -83,7 +83,7 @@ impl View<'_> {
                 Some(Phase::Ready(_)) => drop(glance.ready.insert(name.clone())),
                 Some(Phase::Failed(fault)) => {
                     let reason = patchbay_api::text::one_line(&fault.to_error(name).message, 600);
-                    glance.troubles.insert(format!("MCP: failed to connect to '{name}': {reason}"));
+                    glance.troubles.insert(News::failed(name, &reason));
                 }
                 _ => {}
             }

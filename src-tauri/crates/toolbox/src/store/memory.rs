@@ -38,8 +38,7 @@ pub fn search(Workspace { store, .. }: &Workspace, Search { query, limit }: Sear
     let limit = limit.map_or(10, NonZeroUsize::get);
     let mut listing = Listing::new(limit);
     for hit in store.search(&query, limit.saturating_add(1))? {
-        let snippet = String::from_iter(hit.snippet.iter().map(|span| span.text.as_str()));
-        listing.push(&format!("{}\n  {snippet}", store.heading(&hit)));
+        listing.push(&format!("{}\n  {}", store.heading(&hit), hit.plain_snippet()));
     }
     Ok(listing.finish("[No note matches.]"))
 }
