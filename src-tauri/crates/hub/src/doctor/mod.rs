@@ -1,5 +1,8 @@
 //! The checks behind `patchbay doctor`. They need no hub, start no server and change no file.
 
+#[cfg(unix)]
+mod permissions;
+
 use std::{path::Path, sync::Arc};
 
 use futures::{StreamExt, stream};
@@ -157,47 +160,6 @@ impl Setup<'_> {
         let sound = outcomes.iter().filter(|outcome| outcome.is_none()).count();
         let summary = format!("Programs and variables found for {sound} of {}", count(outcomes.len(), "server"));
         Check { name: "Commands", summary, findings: outcomes.into_iter().flatten().collect() }
-    }
-
-    #[cfg(unix)]
-    fn permissions(&self) -> Check {
-        use std::os::unix::fs::MetadataExt;
-
-        let has_secrets = |entry: &Entry| patchbay_config::secrets::masked(&entry.draft) != entry.draft;
-        let has_client_secret = self.settings.servers.values().any(|options| !options.client_secret.is_empty());
-        let mut paths = vec![
-            (self.folder.path().to_owned(), None),
-            (self.folder.config_path(), self.config.entries.values().any(has_secrets).then_some(Severity::Warning)),
-            (self.folder.settings_path(), has_client_secret.then_some(Severity::Warning)),
-        ];
-        paths.extend(self.sign_ins.paths().map(|path| (path, Some(Severity::Problem))));
-
-        let user = nix::unistd::geteuid();
-        let judge = |(path, if_readable): (std::path::PathBuf, Option<Severity>)| {
-            let found = path.metadata().ok()?;
-            let (severity, fault, command) = match (found.mode(), if_readable) {
-                _ if found.uid() != user.as_raw() && !user.is_root() => {
-                    (Severity::Warning, "belongs to another user", format!("sudo chown {user}"))
-                }
-                (mode, _) if mode & 0o002 != 0 => {
-                    let command = if found.is_dir() { "chmod o-w" } else { "chmod 600" };
-                    (Severity::Problem, "can be changed by any user", command.to_owned())
-                }
-                (mode, Some(severity)) if mode & 0o044 != 0 => {
-                    (severity, "may hold secrets, and other users can read it", "chmod 600".to_owned())
-                }
-                (mode, _) if mode & 0o200 == 0 => {
-                    (Severity::Warning, "is read-only, so changes cannot be saved", "chmod u+w".to_owned())
-                }
-                _ => return None,
-            };
-            Some(
-                severity
-                    .finding(format!("{} {fault}.", with_tilde(&path)), format!("Run `{command} {}`.", quoted(&path))),
-            )
-        };
-        let summary = "The data folder, the config, the settings and the sign-ins".to_owned();
-        Check { name: "Permissions", summary, findings: paths.into_iter().filter_map(judge).collect() }
     }
 
     async fn keychain(&self) -> Check {
