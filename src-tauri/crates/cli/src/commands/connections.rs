@@ -99,8 +99,8 @@ pub async fn call(context: &Context, call: CallTool, json: bool) -> Result<()> {
 
 /// Prints the text of a content block or a resource, or a note of what it is.
 pub(super) fn print_block(block: &Value) -> std::io::Result<()> {
-    let (body, field) =
-        (block.get("resource").unwrap_or(block), |of: &Value, key: &str| of[key].as_str().map(str::to_owned));
+    let body = block.get("resource").unwrap_or(block);
+    let field = |of: &Value, key: &str| of[key].as_str().map(str::to_owned);
     let text = field(body, "text").unwrap_or_else(|| {
         let about = [field(block, "type"), field(body, "mimeType"), field(body, "uri")].into_iter().flatten();
         format!("[{}; --json prints it]", Vec::from_iter(about).join(" "))

@@ -157,10 +157,9 @@ fn as_json(Results { hits, answers, sources }: &Results) -> Value {
             "linked_from": hit.linked_from,
             "text": hit.text,
         });
-        fields
-            .as_object_mut()
-            .into_iter()
-            .for_each(|fields| fields.retain(|_, value| !value.is_null() && *value != json!([])));
+        if let Some(fields) = fields.as_object_mut() {
+            fields.retain(|_, value| !value.is_null() && *value != json!([]));
+        }
         fields
     };
     let source = |source: &Source| json!({ "name": source.name, "state": source.state, "error": source.error });

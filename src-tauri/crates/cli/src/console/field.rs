@@ -41,11 +41,12 @@ impl Field {
         if is_focused {
             // As much of what precedes the cursor as leaves a cell for it.
             let mut room = usize::from(area.width.saturating_sub(1));
-            let start = before.char_indices().rev().take_while(|(_, character)| {
-                let left = room.checked_sub(display_width(character.encode_utf8(&mut [0; 4])));
-                left.inspect(|left| room = *left).is_some()
-            });
-            before = before[start.last().map_or(before.len(), |(at, _)| at)..].to_owned();
+            let mut start = before.len();
+            for (at, character) in before.char_indices().rev() {
+                let Some(left) = room.checked_sub(display_width(character.encode_utf8(&mut [0; 4]))) else { break };
+                (room, start) = (left, at);
+            }
+            before = before.split_off(start);
             frame.set_cursor_position((area.x + display_width(&before) as u16, area.y));
         }
         let line = match self.text() {

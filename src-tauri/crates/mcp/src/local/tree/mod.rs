@@ -17,5 +17,8 @@ fn pipes(
     stdout: Option<ChildStdout>,
     stderr: Option<ChildStderr>,
 ) -> std::io::Result<Pipes> {
-    (|| Some((stdin?, stdout?, stderr?)))().ok_or_else(|| std::io::ErrorKind::BrokenPipe.into())
+    match (stdin, stdout, stderr) {
+        (Some(stdin), Some(stdout), Some(stderr)) => Ok((stdin, stdout, stderr)),
+        _ => Err(std::io::ErrorKind::BrokenPipe.into()),
+    }
 }
