@@ -7,7 +7,7 @@ use patchbay_config::{Launch, Settings, variables, variables::Placeholder};
 use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use crate::{Environment, Fault, Guard, Log, Roots, keychain::Keychain, now_ms, oauth::SignIns};
+use crate::{Environment, Fault, Guard, Log, Roots, keychain::Keychain, now_ms, oauth::SignIns, remote::build_client};
 
 #[derive(Clone)]
 pub struct Context {
@@ -32,6 +32,12 @@ pub struct Context {
 impl Context {
     pub(crate) fn keychain(&self) -> Keychain {
         Keychain::new(&self.environment)
+    }
+
+    /// See [`build_client`] for `follow`.
+    pub(crate) async fn http_client(&self, follow: bool) -> Result<reqwest::Client, Fault> {
+        let context = self.clone();
+        off_thread(move || build_client(&context, follow)).await
     }
 
     /// Finds what would stop the server from starting, without starting it: an unset variable, a
@@ -76,6 +82,11 @@ impl Context {
     pub(crate) fn cleaned(&self, fault: Fault) -> Fault {
         fault.cleaned(|text| self.log.clean(text))
     }
+}
+
+/// For work that waits for the disk or for a lock. All servers share the hub's one thread.
+pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("it does not panic, and the runtime outlives its tasks")
 }
 
 fn unset(placeholder: Placeholder) -> Fault {

@@ -19,7 +19,7 @@ use url::Url;
 use crate::{
     Context, Fault,
     handshake::transport_fault,
-    remote::{build_client, read_bounded, unreachable},
+    remote::{read_bounded, unreachable},
 };
 
 pub const REQUEST_LIMIT: Duration = Duration::from_secs(30);
@@ -35,7 +35,7 @@ impl Provider {
     /// `None` if the server does not advertise OAuth.
     pub async fn discover(context: &Context, server: &Url, challenge: Option<&str>) -> Result<Option<Self>, Fault> {
         let http = Arc::new(Http {
-            client: build_client(context, false)?,
+            client: context.http_client(false).await?,
             server: server.clone(),
             last_status: Mutex::default(),
         });

@@ -18,7 +18,7 @@ use super::{
     provider::{self, Provider, url_digest},
     tokens::{resource, save, unsaved},
 };
-use crate::{Context, Fault, remote::build_client};
+use crate::{Context, Fault};
 
 const WAIT: Duration = Duration::from_secs(300);
 
@@ -223,7 +223,8 @@ async fn server_url(context: &Context) -> Result<Url, Fault> {
 /// For a server that has not been tried yet. Many answer only a POST with a challenge.
 async fn ask_for_challenge(context: &Context, server: &Url) -> Option<String> {
     let ping = serde_json::json!({ "jsonrpc": "2.0", "id": 0, "method": "ping" });
-    let request = build_client(context, true).ok()?.post(server.clone()).json(&ping).timeout(provider::REQUEST_LIMIT);
+    let client = context.http_client(true).await.ok()?;
+    let request = client.post(server.clone()).json(&ping).timeout(provider::REQUEST_LIMIT);
     let response = request.header(ACCEPT, "application/json, text/event-stream").send().await.ok()?;
     Some(response.headers().get(WWW_AUTHENTICATE)?.to_str().ok()?.to_owned())
 }

@@ -14,6 +14,8 @@ const MAX_REDIRECTS: usize = 5;
 /// A proxy cannot reach this machine's servers, and should not see their traffic.
 const NEVER_PROXIED: &str = "localhost,127.0.0.0/8,::1";
 
+/// Blocks while it reads the system's certificates.
+///
 /// With `follow`, redirects within one origin that keep the request as it is are followed. No other
 /// ever is, since headers and bodies hold secrets.
 pub fn build_client(context: &Context, follow: bool) -> Result<Client, Fault> {

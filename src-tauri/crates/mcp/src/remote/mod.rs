@@ -19,11 +19,13 @@ use rmcp::{model::ErrorCode, service::ClientInitializeError};
 
 use crate::{
     Context, Fault, Outlook,
+    context::off_thread,
     handshake::{self, Handshake, Service},
 };
 
 pub async fn connect(remote: &Remote, context: &Context) -> Result<(Service, Arc<Endpoint>), Fault> {
-    let endpoint = Arc::new(Endpoint::new(remote, context)?);
+    let (its_remote, its_context) = (remote.clone(), context.clone());
+    let endpoint = Arc::new(off_thread(move || Endpoint::new(&its_remote, &its_context)).await?);
     let service = match remote.transport {
         Some(Transport::Sse) => connect_typed_sse(&endpoint).await?,
         // Jan needs a type, so `http` is often only a guess that an edit or a repair wrote down.
