@@ -1,5 +1,5 @@
-import { Search } from "lucide-react";
-import { RadioGroup } from "radix-ui";
+import { ChevronDown, Search } from "lucide-react";
+import { RadioGroup, Switch as SwitchPrimitive } from "radix-ui";
 import { type ComponentProps, type ReactNode, useId, useRef } from "react";
 import { useActions } from "../app/actions";
 
@@ -85,6 +85,23 @@ export function SearchField({ label, value, onChange, ...props }: SearchProps) {
         {...props}
       />
     </div>
+  );
+}
+
+export function Select(props: ComponentProps<"select">) {
+  return (
+    <div className="select">
+      <select className="input" {...props} />
+      <ChevronDown />
+    </div>
+  );
+}
+
+export function Switch(props: ComponentProps<typeof SwitchPrimitive.Root>) {
+  return (
+    <SwitchPrimitive.Root className="switch" {...props}>
+      <SwitchPrimitive.Thumb />
+    </SwitchPrimitive.Root>
   );
 }
 

@@ -1,8 +1,8 @@
-import { Check, ChevronDown } from "lucide-react";
+import { Check } from "lucide-react";
 import { type ChangeEvent, type KeyboardEvent, type ReactNode, useId, useState } from "react";
 import type { HubError, Setting } from "../api/generated";
 import { ask } from "../api/shell";
-import { FieldError, verbatim } from "./Field";
+import { FieldError, Select, verbatim } from "./Field";
 
 type RowProps = { label: string; help: string; id?: string; note?: ReactNode; children: ReactNode };
 
@@ -84,14 +84,11 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
         return <textarea {...text} rows={3} placeholder="One on each line" />;
       case "choice":
         return (
-          <div className="select">
-            <select id={id} className="input" value={value} onChange={(event) => save(event.target.value)}>
-              {kind.options.map((option) => (
-                <option key={option}>{option}</option>
-              ))}
-            </select>
-            <ChevronDown />
-          </div>
+          <Select id={id} value={value} onChange={(event) => save(event.target.value)}>
+            {kind.options.map((option) => (
+              <option key={option}>{option}</option>
+            ))}
+          </Select>
         );
     }
   }

@@ -1,5 +1,5 @@
-import { ChevronDown } from "lucide-react";
 import type { Call, CallOutcome } from "../../api/generated";
+import { Select } from "../../components/Field";
 import { OUTCOMES, serverOf } from "./calls";
 
 /** An empty field lets every call through. */
@@ -31,22 +31,18 @@ export function Filters({ calls, filter, onChange }: Props) {
       .sort()
       .map((name) => [name, name]);
   const choice = (field: keyof Filter, label: string, options: string[][]) => (
-    <div className="select">
-      <select
-        className="input"
-        aria-label={label}
-        value={filter[field]}
-        onChange={({ target }) => onChange({ ...filter, [field]: target.value })}
-      >
-        <option value="">{filter[field] ? "All" : label}</option>
-        {options.map(([value, text]) => (
-          <option key={value} value={value}>
-            {text}
-          </option>
-        ))}
-      </select>
-      <ChevronDown />
-    </div>
+    <Select
+      aria-label={label}
+      value={filter[field]}
+      onChange={({ target }) => onChange({ ...filter, [field]: target.value })}
+    >
+      <option value="">{filter[field] ? "All" : label}</option>
+      {options.map(([value, text]) => (
+        <option key={value} value={value}>
+          {text}
+        </option>
+      ))}
+    </Select>
   );
   return (
     <div className="call-filters">

@@ -1,10 +1,9 @@
-import { ChevronDown } from "lucide-react";
 import { type KeyboardEvent, type SubmitEvent, useState } from "react";
 import type { HubError, Note, Source } from "../../api/generated";
 import { ask } from "../../api/shell";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
-import { TextField } from "../../components/Field";
+import { Select, TextField } from "../../components/Field";
 import { Notice } from "../../components/Notice";
 
 type Fields = { title: string; tags: string; text: string };
@@ -108,21 +107,13 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
         </div>
         <footer className="dialog-footer">
           {!note && homes.length > 1 && (
-            <div className="select">
-              <select
-                className="input"
-                aria-label="Save in"
-                value={source}
-                onChange={({ target }) => setSource(target.value)}
-              >
-                {homes.map(({ name, label }) => (
-                  <option key={name} value={name}>
-                    {label}
-                  </option>
-                ))}
-              </select>
-              <ChevronDown />
-            </div>
+            <Select aria-label="Save in" value={source} onChange={({ target }) => setSource(target.value)}>
+              {homes.map(({ name, label }) => (
+                <option key={name} value={name}>
+                  {label}
+                </option>
+              ))}
+            </Select>
           )}
           <span className="grow" />
           <Button onClick={close}>Cancel</Button>

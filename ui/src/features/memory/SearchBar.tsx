@@ -1,7 +1,7 @@
-import { ChevronDown, LoaderCircle, Plus } from "lucide-react";
+import { LoaderCircle, Plus } from "lucide-react";
 import { type KeyboardEvent, useEffect, useState } from "react";
 import { IconButton } from "../../components/Button";
-import { SearchField } from "../../components/Field";
+import { SearchField, Select } from "../../components/Field";
 import { Key, withKey } from "../../components/Keys";
 import { isBusy, type Search } from "./useSearch";
 
@@ -31,21 +31,18 @@ export function SearchBar({ search, onNew }: { search: Search; onNew: () => void
         onChange={search.type}
         onKeyDownCapture={submitOnEnter}
       />
-      <div className="select" title={DEPTH_HELP}>
-        <select
-          className="input"
-          aria-label="Depth"
-          value={depth}
-          onChange={({ target }) => search.setDepth(Number(target.value))}
-        >
-          {DEPTHS.map((name, at) => (
-            <option key={name} value={at + 1}>
-              {name}
-            </option>
-          ))}
-        </select>
-        <ChevronDown />
-      </div>
+      <Select
+        title={DEPTH_HELP}
+        aria-label="Depth"
+        value={depth}
+        onChange={({ target }) => search.setDepth(Number(target.value))}
+      >
+        {DEPTHS.map((name, at) => (
+          <option key={name} value={at + 1}>
+            {name}
+          </option>
+        ))}
+      </Select>
       <IconButton
         icon={Plus}
         variant="primary"

@@ -1,11 +1,10 @@
 import { X } from "lucide-react";
-import { Switch } from "radix-ui";
 import { type SubmitEvent, useState } from "react";
 import type { HubError, Source } from "../../api/generated";
 import { ask } from "../../api/shell";
 import { Button, IconButton } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
-import { TextField } from "../../components/Field";
+import { Switch, TextField } from "../../components/Field";
 import { report } from "../../components/Toasts";
 
 export function SourcesDialog({ sources, onClose }: { sources: Source[]; onClose: () => void }) {
@@ -34,14 +33,11 @@ export function SourcesDialog({ sources, onClose }: { sources: Source[]; onClose
                   onClick={() => ask("RemoveNoteFolder", { source: name }).catch(report)}
                 />
               )}
-              <Switch.Root
-                className="switch"
+              <Switch
                 aria-label={`Search ${label}`}
                 checked={state !== "excluded"}
                 onCheckedChange={(on) => ask("SetExcluded", { source: name, excluded: !on }).catch(report)}
-              >
-                <Switch.Thumb />
-              </Switch.Root>
+              />
             </li>
           ))}
         </ul>

@@ -52,7 +52,7 @@ const UNITS = [
 ] as const;
 const relative = new Intl.RelativeTimeFormat("en", { numeric: "auto" });
 
-export function ago(date: number): string {
+function ago(date: number): string {
   const seconds = (Date.now() - date) / 1000;
   const unit = UNITS.find(([, length]) => seconds >= length);
   return unit ? relative.format(-Math.floor(seconds / unit[1]), unit[0]) : "just now";

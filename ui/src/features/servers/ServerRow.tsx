@@ -1,7 +1,7 @@
-import { Switch } from "radix-ui";
 import { memo } from "react";
 import type { Server } from "../../api/generated";
 import { ask } from "../../api/shell";
+import { Switch } from "../../components/Field";
 import { focusList, Row } from "../../components/List";
 import { report } from "../../components/Toasts";
 import { StatusLine } from "./StatusLine";
@@ -22,8 +22,7 @@ export const ServerRow = memo(
 
 function PlainRow({ server: { name, active, actions, status }, selected, onSelect }: Props) {
   const control = (
-    <Switch.Root
-      className="switch"
+    <Switch
       aria-label={name}
       checked={active}
       disabled={!actions.includes(active ? "disable" : "enable")}
@@ -34,9 +33,7 @@ function PlainRow({ server: { name, active, actions, status }, selected, onSelec
         focusList();
         ask("SetActive", { name, active }).catch(report);
       }}
-    >
-      <Switch.Thumb />
-    </Switch.Root>
+    />
   );
   return (
     <Row selected={selected} onSelect={() => onSelect(name)} end={control}>

@@ -1,7 +1,6 @@
-import { Switch } from "radix-ui";
 import { useEffect, useId, useState } from "react";
 import { asError, setStartAtLogin, startsAtLogin } from "../../api/shell";
-import { FieldError } from "../../components/Field";
+import { FieldError, Switch } from "../../components/Field";
 import { LabelledRow } from "../../components/SettingRow";
 
 export function StartAtLogin() {
@@ -25,15 +24,7 @@ export function StartAtLogin() {
   const help = "Opens Patchbay in the tray, with no window, and connects your servers.";
   return (
     <LabelledRow label="Start at login" help={help} id={id} note={<FieldError message={error} />}>
-      <Switch.Root
-        id={id}
-        className="switch"
-        checked={isOn ?? false}
-        disabled={isOn === undefined}
-        onCheckedChange={change}
-      >
-        <Switch.Thumb />
-      </Switch.Root>
+      <Switch id={id} checked={isOn ?? false} disabled={isOn === undefined} onCheckedChange={change} />
     </LabelledRow>
   );
 }

@@ -1,9 +1,9 @@
 import { Wrench } from "lucide-react";
-import { Switch } from "radix-ui";
 import { useMemo } from "react";
 import type { Server, ToolSwitch } from "../../../api/generated";
 import { useAsk } from "../../../api/hooks";
 import { ask } from "../../../api/shell";
+import { Switch } from "../../../components/Field";
 import { report } from "../../../components/Toasts";
 import { Catalog } from "./Catalog";
 import { ToolRunner } from "./ToolRunner";
@@ -42,15 +42,12 @@ function ForAgents({ server, toolSwitch, tabIndex }: ForAgentsProps) {
   return (
     <span className="for-agents">
       <span className="hint">≈ {tokens.toLocaleString()} tokens</span>
-      <Switch.Root
-        className="switch"
+      <Switch
         aria-label={`Offer ${name} to agents`}
         tabIndex={tabIndex}
         checked={on}
         onCheckedChange={(on) => ask("SetToolSwitch", { name: server, tool: name, on }).catch(report)}
-      >
-        <Switch.Thumb />
-      </Switch.Root>
+      />
     </span>
   );
 }

@@ -1,9 +1,8 @@
 // The control for one value. An empty control means that the argument is not sent.
 
 import type { FieldPathList, FieldProps } from "@rjsf/utils";
-import { ChevronDown } from "lucide-react";
 import { type ComponentProps, createContext, use, useState } from "react";
-import { verbatim } from "../../../../components/Field";
+import { Select as PlainSelect, verbatim } from "../../../../components/Field";
 import { list, text } from "../json";
 import { GrowingText } from "../Submittable";
 import type { Choice, Field } from "./form";
@@ -89,24 +88,20 @@ type SelectProps = Omit<ComponentProps<"select">, keyof Control> & Control & { c
 export function Select({ choices, placeholder, value, onChange, ...props }: SelectProps) {
   const chosen = choices.findIndex((choice) => JSON.stringify(choice.value) === JSON.stringify(value));
   return (
-    <div className="select">
-      <select
-        className="input"
-        data-empty={chosen < 0}
-        value={chosen}
-        onChange={(event) => onChange(choices[Number(event.target.value)]?.value)}
-        {...props}
-      >
-        {placeholder && <option value={-1}>{placeholder}</option>}
-        {choices.map(({ label }, at) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: two choices may be alike, and their order is fixed.
-          <option key={at} value={at}>
-            {label}
-          </option>
-        ))}
-      </select>
-      <ChevronDown />
-    </div>
+    <PlainSelect
+      data-empty={chosen < 0}
+      value={chosen}
+      onChange={(event) => onChange(choices[Number(event.target.value)]?.value)}
+      {...props}
+    >
+      {placeholder && <option value={-1}>{placeholder}</option>}
+      {choices.map(({ label }, at) => (
+        // biome-ignore lint/suspicious/noArrayIndexKey: two choices may be alike, and their order is fixed.
+        <option key={at} value={at}>
+          {label}
+        </option>
+      ))}
+    </PlainSelect>
   );
 }
 
