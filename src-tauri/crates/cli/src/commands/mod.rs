@@ -36,7 +36,7 @@ pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
         _ => crate::output::show_warnings(),
     }
     // One thread, also for the hub: waking a second for each message takes longer than handling it.
-    // Files, indexes and the keychain have threads of their own.
+    // What waits for a lock or for the disk belongs on another thread.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(dispatch(&Context { folder: DataFolder::find(data_dir)?, provider }, command));
     // Dropping it would wait for a read of stdin that may never end.
