@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -27,6 +29,24 @@ test("ten calls with an expired token cause one refresh", async (t) => {
   server.accessTokens.clear();
   assert.deepEqual(await callTen(), Array(10).fill("done"));
   assert.equal(server.refreshes().length, 2);
+});
+
+test("a refresh that waits for another program's lock holds up no other server", async (t) => {
+  const { home, server } = await signedIn(t);
+  home.writeConfig({ wiki: server.entry, other: (await hostedServer(home)).entry });
+  await home.settled();
+  // It holds the lock until its input ends.
+  const holder = spawn("flock", [join(home.data, "patchbay/run/sign-ins.lock"), "-c", "echo held; cat"]);
+  home.onEnd(() => holder.stdin.destroy());
+  await once(holder.stdout, "data");
+
+  expireIn(home, "wiki", -5);
+  const waiting = home.call("wiki", "echo");
+  await eventually("a refresh", () => server.refreshes().length > 0);
+  assert.equal(await home.call("other", "echo"), "done");
+  holder.stdin.end();
+  assert.equal(await waiting, "done");
+  assert.ok(server.refreshTokens.has(readTokens(home).wiki.tokens.refresh_token));
 });
 
 test("a token is refreshed within a minute of expiry and not before", async (t) => {

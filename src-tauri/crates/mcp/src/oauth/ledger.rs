@@ -1,7 +1,7 @@
 //! The two files of sign-ins: Jan's `mcp_oauth.json`, and Patchbay's notes on what its shape lacks.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashMap},
     path::{Path, PathBuf},
 };
 
@@ -160,6 +160,24 @@ impl Ledger {
     pub fn notes_mut(&mut self, name: &str, resource: &str) -> &mut Notes {
         let notes = self.notes(name, resource);
         self.own.servers.entry(name.to_owned()).insert_entry(notes).into_mut()
+    }
+
+    /// The server whose access token this is; `likely` is tried first.
+    pub fn holder_of(
+        &self,
+        token: &str,
+        likely: &str,
+        resource: &str,
+        keychain_items: &HashMap<String, Record>,
+    ) -> Option<String> {
+        let others = self.own.servers.keys().chain(self.shared.keys()).map(String::as_str);
+        for name in std::iter::once(likely).chain(others) {
+            let in_keychain = || keychain_items.get(&self.notes(name, resource).keychain_item?).cloned();
+            if self.record(name).or_else(in_keychain).is_some_and(|stored| stored.access_token() == token) {
+                return Some(name.to_owned());
+            }
+        }
+        None
     }
 
     /// Drops a server's tokens, wherever they are, and keeps its notes.

@@ -16,7 +16,7 @@ use super::{
     callback::{Answer, Callback, Redirects},
     ledger::{Client, Notes, Record, Registration},
     provider::{self, Provider, url_digest},
-    tokens::{resource, save, unsaved},
+    tokens::{resource, save, unsaved, update_notes},
 };
 use crate::{Context, Fault};
 
@@ -109,22 +109,24 @@ impl SignIn {
             self.provider.manager.exchange_code_for_token_with_issuer(code, &answer.state, answer.iss.as_deref());
         let tokens = exchange.await.map_err(|error| provider::explain("The sign-in failed", &error))?;
 
-        let Context { name, sign_ins, settings, .. } = &self.context;
+        let Context { name, settings, .. } = &self.context;
         let mut record = Record::new(&self.client, tokens, resource(&self.context).to_owned());
         // A secret that came from a placeholder is not written out.
         let given = settings.options(name);
         if given.client_id == self.client.id && Some(&given.client_secret) != self.client.secret.as_ref() {
             record.client_secret = None;
         }
-        let noted = sign_ins.update(|ledger| {
-            let notes = ledger.notes_mut(name, &record.resource);
-            notes.url_digest = url_digest(&self.server);
-            notes.issuer = self.provider.issuer().to_owned();
-            notes.client_id.clone_from(&self.client.id);
-            notes.registration.clone_from(&self.registration);
-            notes.scopes.clone_from(&self.scopes);
-        });
-        noted.map_err(unsaved)?;
+        let (digest, issuer) = (url_digest(&self.server), self.provider.issuer().to_owned());
+        let (client_id, registration, scopes) =
+            (self.client.id.clone(), self.registration.clone(), self.scopes.clone());
+        update_notes(&self.context, move |notes| {
+            notes.url_digest = digest;
+            notes.issuer = issuer;
+            notes.client_id = client_id;
+            notes.registration = registration;
+            notes.scopes = scopes;
+        })
+        .await?;
         save(&self.context, record, settings.token_store, None).await
     }
 
@@ -167,12 +169,6 @@ async fn choose_client(
         return Ok((Client { id: document.clone(), secret: None }, None));
     }
 
-    let keep = |registration: Option<Registration>| {
-        context
-            .sign_ins
-            .update(|ledger| ledger.notes_mut(&context.name, &notes.resource).registration = registration)
-            .map_err(unsaved)
-    };
     let known = notes
         .registration
         .clone()
@@ -180,7 +176,7 @@ async fn choose_client(
     if let Some(known) = known {
         // A provider that has forgotten it says so only in the browser. So it is put back when this
         // sign-in succeeds, and otherwise the next one registers anew.
-        keep(None)?;
+        update_notes(context, |notes| notes.registration = None).await?;
         return Ok((known.client.clone(), Some(known)));
     }
     if provider.metadata.registration_endpoint.is_none() {
@@ -198,7 +194,8 @@ async fn choose_client(
         client: client.clone(),
         redirect_uri: redirect_uri.to_owned(),
     };
-    keep(Some(registration.clone()))?;
+    let kept = Some(registration.clone());
+    update_notes(context, move |notes| notes.registration = kept).await?;
     Ok((client, Some(registration)))
 }
 

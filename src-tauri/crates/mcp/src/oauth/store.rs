@@ -17,7 +17,7 @@ use super::{
     now_seconds,
     tokens::Refreshing,
 };
-use crate::keychain::Keychain;
+use crate::{context::off_thread, keychain::Keychain};
 
 const SET_ASIDE_SECONDS: u64 = 7 * 24 * 3_600;
 
@@ -57,7 +57,7 @@ impl SignIns {
     /// Hold this across an edit of the config and the matching change here, so that the hub never
     /// takes a renamed server for a vanished one.
     pub fn lock(&self) -> Result<Locked<'_>> {
-        Ok(Locked { folder: &self.folder, _lock: file::lock(&self.folder.lock_path("sign-ins"))? })
+        Locked::take(&self.folder)
     }
 
     /// The servers of `config` that have tokens.
@@ -97,7 +97,7 @@ impl SignIns {
             if keychain.delete(&item).await.is_err() {
                 return;
             }
-            let _ = self.update(|ledger| ledger.own.discarded_items.retain(|other| *other != item));
+            let _ = self.update(move |ledger| ledger.own.discarded_items.retain(|other| *other != item)).await;
         }
     }
 
@@ -105,12 +105,25 @@ impl SignIns {
         Ledger::read(&self.folder)
     }
 
-    pub(super) fn check_room(&self) -> Result<()> {
-        Ledger::check_room(&self.folder)
+    pub(super) async fn check_room(&self) -> Result<()> {
+        let folder = self.folder.clone();
+        off_thread(move || Ledger::check_room(&folder)).await
     }
 
-    pub(super) fn update<T>(&self, change: impl FnOnce(&mut Ledger) -> T) -> Result<T> {
-        self.lock()?.update(change)
+    /// Once begun it runs to its end, even if the caller stops waiting.
+    async fn update(&self, change: impl FnOnce(&mut Ledger) + Send + 'static) -> Result<()> {
+        let folder = self.folder.clone();
+        off_thread(move || Locked::take(&folder)?.update(change)).await
+    }
+
+    pub(super) async fn update_notes(
+        &self,
+        name: &str,
+        resource: &str,
+        change: impl FnOnce(&mut Notes) + Send + 'static,
+    ) -> Result<()> {
+        let (name, resource) = (name.to_owned(), resource.to_owned());
+        self.update(move |ledger| change(ledger.notes_mut(&name, &resource))).await
     }
 
     /// The turn to refresh a server's tokens, shared by all of its connections.
@@ -155,28 +168,22 @@ impl SignIns {
             self.keychain_items.lock().extend(item.clone().map(|item| (item, record.clone())));
         }
         self.stored_here.lock().insert(name.to_owned(), record.access_token().to_owned());
-        self.update(|ledger| {
-            let holds_replaced = |name: &&String| {
-                let in_keychain =
-                    || self.keychain_items.lock().get(&ledger.notes(name, &record.resource).keychain_item?).cloned();
-                ledger.record(name).or_else(in_keychain).is_some_and(|stored| Some(stored.access_token()) == replacing)
-            };
+        let (name, replacing) = (name.to_owned(), replacing.map(str::to_owned));
+        let keychain_items = self.keychain_items.lock().clone();
+        self.update(move |ledger| {
             // The server may have been renamed while the provider answered.
-            let own_name = name.to_owned();
-            let holder = [&own_name]
-                .into_iter()
-                .chain(ledger.own.servers.keys())
-                .chain(ledger.shared.keys())
-                .find(holds_replaced);
-            let Some(name) = &holder.cloned().or(replacing.is_none().then_some(own_name.clone())) else {
-                return ledger.own.discarded_items.extend(item);
+            let holder = match &replacing {
+                Some(token) => ledger.holder_of(token, &name, &record.resource, &keychain_items),
+                None => Some(name),
             };
-            ledger.drop_tokens(name);
+            let Some(name) = holder else { return ledger.own.discarded_items.extend(item) };
+            ledger.drop_tokens(&name);
             if item.is_none() {
-                ledger.shared.insert(name.to_owned(), serde_json::json!(record));
+                ledger.shared.insert(name.clone(), serde_json::json!(record));
             }
-            ledger.notes_mut(name, &record.resource).keychain_item = item;
-        })?;
+            ledger.notes_mut(&name, &record.resource).keychain_item = item;
+        })
+        .await?;
         self.purge(keychain).await;
         Ok(keychain_failure)
     }
@@ -187,7 +194,11 @@ pub struct Locked<'a> {
     _lock: File,
 }
 
-impl Locked<'_> {
+impl<'a> Locked<'a> {
+    fn take(folder: &'a DataFolder) -> Result<Self> {
+        Ok(Self { folder, _lock: file::lock(&folder.lock_path("sign-ins"))? })
+    }
+
     /// Forgets a server's tokens. Its registration stays, for the next sign-in.
     pub fn sign_out(&self, name: &str) -> Result<()> {
         self.update(|ledger| {

@@ -87,10 +87,7 @@ impl Tokens {
         if let Err(fault) = Provider::discover(&self.context, &self.server, challenge.as_deref()).await.transpose()? {
             return Some(fault);
         }
-        let _ = self
-            .context
-            .sign_ins
-            .update(|ledger| ledger.notes_mut(&self.context.name, self.resource()).challenge = challenge);
+        let _ = update_notes(&self.context, move |notes| notes.challenge = challenge).await;
         Some(match self.load().await {
             Ok(Some(_)) if status == StatusCode::FORBIDDEN => {
                 let scope = asked.scope.map(|scope| format!(" ({scope})")).unwrap_or_default();
@@ -168,6 +165,7 @@ impl Tokens {
         self.context
             .sign_ins
             .check_room()
+            .await
             .map_err(|error| Fault::passing("sign-in not saved", FAILED, error.message))?;
         let Some(mut provider) = Provider::discover(&self.context, &self.server, notes.challenge.as_deref()).await?
         else {
@@ -200,10 +198,7 @@ impl Tokens {
             }
             Err(AuthError::TokenRefreshRejected(_)) => Ok(None),
             Err(AuthError::TokenRefreshFailed(reason)) if reason.contains("_client") => {
-                let _ = self
-                    .context
-                    .sign_ins
-                    .update(|ledger| ledger.notes_mut(&self.context.name, self.resource()).registration = None);
+                let _ = update_notes(&self.context, |notes| notes.registration = None).await;
                 Ok(None)
             }
             Err(AuthError::TokenRefreshFailed(reason)) if provider.has_refused() && !reason.contains("temporarily") => {
@@ -221,6 +216,13 @@ pub(super) fn resource(context: &Context) -> &str {
         Launch::Remote(remote) => &remote.url,
         Launch::Process(_) => "",
     }
+}
+
+pub(super) async fn update_notes(
+    context: &Context,
+    change: impl FnOnce(&mut Notes) + Send + 'static,
+) -> Result<(), Fault> {
+    context.sign_ins.update_notes(&context.name, resource(context), change).await.map_err(unsaved)
 }
 
 pub(super) async fn save(
