@@ -7,12 +7,12 @@ mod access;
 mod instance;
 mod known;
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use instance::{Instance, Phase};
 pub use known::Known;
 use patchbay_api::gateway::ToolSwitch;
-use patchbay_config::{Entry, Launch, Scope, ServerOptions, settings::Switch, variables::Placeholder};
+use patchbay_config::{Config, Entry, Launch, Scope, ServerOptions, settings::Switch, variables::Placeholder};
 use patchbay_mcp::{Log, Outlook, RateLimit};
 use serde_json::Value;
 use tokio::time::Instant;
@@ -130,6 +130,8 @@ impl Hub {
     /// Takes `files` as the truth, and touches only the servers that it changes.
     pub fn reconcile(self: &Arc<Self>, files: Files) {
         self.activity.keep_details(files.settings.activity_details == Switch::On);
+        // The hub's thread waits while the model is locked, so no file is touched meanwhile.
+        let mut new_launches = self.new_launches(&files.config);
         let mut model = self.model.lock();
         let old = std::mem::replace(&mut model.files, files.clone());
         // A server that is new may be one of these under another name.
@@ -143,16 +145,15 @@ impl Hub {
                 lists_revision: 0,
                 log: Log::default(),
                 rate_limit: RateLimit::default(),
-                known: Known::load(&self.folder, entry),
+                known: None,
                 instances: Vec::new(),
                 ending: ending.clone(),
             });
             let before = std::mem::replace(&mut server.entry, entry.clone());
             server.placeholders = server.launch().map(Launch::placeholders).unwrap_or_default();
-            let launch = |entry: &Entry| entry.launch.clone().map(Launch::normalized);
-            let is_relaunched = launch(&before) != launch(entry);
-            if is_relaunched {
-                (server.known, server.rate_limit) = (Known::load(&self.folder, entry), RateLimit::default());
+            let is_relaunched = launch_of(&before) != launch_of(entry);
+            if let Some(known) = new_launches.remove(name) {
+                (server.known, server.rate_limit) = (known, RateLimit::default());
             }
             let scope = std::mem::replace(&mut server.options, files.settings.options(name)).scope;
             if is_relaunched
@@ -163,15 +164,31 @@ impl Hub {
                 server.restart(self, None);
             }
         }
-        if !Arc::ptr_eq(&old.config, &files.config) {
+        let is_new_config = !Arc::ptr_eq(&old.config, &files.config);
+        if is_new_config {
             // Consent for a server that is gone, or has moved, must not leave tokens behind.
             let url = |files: &Files, name: &str| files.config.entries.get(name).map(|entry| entry.draft.url.clone());
             let outdated = model.sign_ins_waiting.extract_if(|name, _| url(&old, name) != url(&files, name));
             outdated.for_each(|(_, (_, ended))| ended.cancel());
-            Known::prune(&self.folder, &files.config);
         }
         self.start_missing(&mut model);
+        drop(model);
         self.announce_change();
+        if is_new_config {
+            Known::prune(&self.folder, &files.config);
+        }
+    }
+
+    /// The entries that are new or start otherwise now, each with what is stored of its tools.
+    fn new_launches(&self, config: &Config) -> BTreeMap<String, Option<Arc<Known>>> {
+        let old = self.model.lock().files.config.clone();
+        let mut found = BTreeMap::new();
+        for (name, entry) in &config.entries {
+            if old.entries.get(name).map(launch_of) != Some(launch_of(entry)) {
+                found.insert(name.clone(), Known::load(&self.folder, entry));
+            }
+        }
+        found
     }
 
     /// Counts a client as a user of the servers, and starts the active ones for it if none did before.
@@ -235,4 +252,8 @@ impl Hub {
         self.instances.close();
         let _ = tokio::time::timeout(STOP_LIMIT, self.instances.wait()).await;
     }
+}
+
+fn launch_of(entry: &Entry) -> Result<Launch, String> {
+    entry.launch.clone().map(Launch::normalized)
 }
