@@ -129,6 +129,9 @@ test("bash completes commands, flags and server names", async (t) => {
   await terminal.shows("loaded 0");
   await terminal.press("patchbay too", "Tab", "fi", "Tab", "--js", "Tab");
   await terminal.shows("patchbay tools filesystem --json");
+  home.write("project/other/mcp_config.json", JSON.stringify({ mcpServers: { fig: entry("node") } }));
+  await terminal.press("C-u", "patchbay --data-dir=other tools fi", "Tab");
+  await terminal.shows("patchbay --data-dir=other tools fig");
   for (const shell of ["zsh", "fish", "elvish", "PowerShell"]) {
     assert.match(await home.ok(["completions", shell]), /PATCHBAY_COMPLETE/);
   }

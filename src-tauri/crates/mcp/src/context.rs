@@ -84,7 +84,7 @@ impl Context {
     }
 }
 
-/// For work that waits for the disk or for a lock. All servers share the hub's one thread.
+/// For work that is long, or waits for the disk or a lock. All servers share the hub's one thread.
 pub(crate) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
     tokio::task::spawn_blocking(work).await.expect("it does not panic, and the runtime outlives its tasks")
 }

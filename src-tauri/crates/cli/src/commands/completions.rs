@@ -94,7 +94,10 @@ fn offered_names() -> Option<Vec<CompletionCandidate>> {
 
 /// Our arguments are the words of the line that is being completed.
 fn data_folder() -> patchbay_api::Result<DataFolder> {
-    DataFolder::find(env::args_os().skip_while(|word| word != "--data-dir").nth(1).map(PathBuf::from))
+    let joined = env::args_os().find_map(|word| Some(PathBuf::from(word.to_str()?.strip_prefix("--data-dir=")?)));
+    // Bash makes a word of the equals sign.
+    let apart = env::args_os().skip_while(|word| word != "--data-dir").skip(1).find(|word| word != "=");
+    DataFolder::find(joined.or(apart.map(PathBuf::from)))
 }
 
 fn gone_names() -> Vec<CompletionCandidate> {

@@ -34,7 +34,7 @@ use crate::{
 /// What is remembered of one client's use of the gateway.
 #[derive(Default)]
 pub struct Memo {
-    policy: Mutex<Option<ReadPolicy>>,
+    policy: tokio::sync::Mutex<Option<ReadPolicy>>,
     /// What each server last listed.
     lists: Mutex<HashMap<(String, List), Vec<Value>>>,
     /// Resources that tool results linked to, each with its server. Newest last.
@@ -66,19 +66,26 @@ struct Member {
 
 impl Session {
     /// Fails if the project's policy cannot be read, so that nothing is exposed.
-    pub fn gateway<'a>(&'a self, only: Option<&'a str>) -> Result<View<'a>> {
+    pub async fn gateway<'a>(&'a self, only: Option<&'a str>) -> Result<View<'a>> {
         if let Some(name) = only {
             self.hub.model.lock().server(name)?;
         }
         let settings = self.hub.model.lock().files.settings.clone();
-        let mut last = self.client.memo.policy.lock();
+        let mut last = self.client.memo.policy.lock().await;
         let project =
             last.as_ref().map_or_else(|| Project::at(&self.client.project), |last| Ok(last.project.clone()))?;
         // Compiling the patterns for each call would take longer than the call.
         let stamp = project.policy_path().metadata().ok().and_then(|file| Some((file.modified().ok()?, file.len())));
         let read = match last.take().filter(|last| last.stamp == stamp) {
             Some(unchanged) => unchanged,
-            None => ReadPolicy { policy: project.tool_policy().map(Arc::new), project, stamp },
+            // A file that is being saved is waited for.
+            None => tokio::task::spawn_blocking(move || ReadPolicy {
+                policy: project.tool_policy().map(Arc::new),
+                project,
+                stamp,
+            })
+            .await
+            .map_err(|error| Error::failed(error.to_string()))?,
         };
         let policy = last.insert(read).policy.clone();
         let policy =

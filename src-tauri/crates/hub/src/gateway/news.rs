@@ -26,7 +26,7 @@ impl Session {
         let (mut changes, mut before) = (self.hub.changes(), None::<Glance>);
         loop {
             let (view, told) =
-                (self.gateway(only), before.as_ref().map(|before| before.ready.clone()).unwrap_or_default());
+                (self.gateway(only).await, before.as_ref().map(|before| before.ready.clone()).unwrap_or_default());
             // The servers that start together are announced together.
             let gathering =
                 view.as_ref().ok().filter(|view| told.is_empty() && view.members().iter().any(Member::is_connecting));

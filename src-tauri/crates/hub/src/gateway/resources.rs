@@ -87,7 +87,7 @@ impl View<'_> {
                 tokio::select! {
                     Some(mut params) = watch.next() => {
                         params["uri"] = params["uri"].as_str().unwrap_or_default().replacen(&own_uri, uri, 1).into();
-                        if self.session.gateway(self.only).is_ok_and(|now| now.policy.permits(&[&server])) {
+                        if self.session.gateway(self.only).await.is_ok_and(|now| now.policy.permits(&[&server])) {
                             updates.send(Some(params)).await?;
                         }
                     }

@@ -11,7 +11,7 @@ use crate::{gateway::Relayed, session::Session};
 
 impl Handle<GetInstructions> for Session {
     async fn handle(&self, GetInstructions { server }: GetInstructions, _: Updates<()>) -> Result<Option<String>> {
-        Ok(self.gateway(server.as_deref())?.instructions())
+        Ok(self.gateway(server.as_deref()).await?.instructions())
     }
 }
 
@@ -25,7 +25,7 @@ impl Handle<Relay> for Session {
     async fn handle(&self, Relay { server, agent, method, params }: Relay, asides: Updates<Aside>) -> Result<Outcome> {
         let params = if params.is_object() { params } else { serde_json::json!({}) };
         let refuse = |error: &Error| self.record(server.as_deref(), &method, &params).refuse(&error.message);
-        let view = self.gateway(server.as_deref()).inspect_err(refuse)?;
+        let view = self.gateway(server.as_deref()).await.inspect_err(refuse)?;
         view.relay(&method, params, &Relayed { client: &self.client, agent, asides }).await
     }
 }
@@ -43,7 +43,7 @@ impl Handle<WatchResource> for Session {
         WatchResource { server, uri }: WatchResource,
         updates: Updates<Option<Value>>,
     ) -> Result<()> {
-        self.gateway(server.as_deref())?.watch_resource(&uri, &updates).await
+        self.gateway(server.as_deref()).await?.watch_resource(&uri, &updates).await
     }
 }
 

@@ -137,7 +137,8 @@ impl SignIns {
         resource: &str,
         keychain: &Keychain,
     ) -> Result<Option<(Record, Notes)>> {
-        let ledger = Ledger::read_what_parses(&self.folder);
+        let folder = self.folder.clone();
+        let ledger = off_thread(move || Ledger::read_what_parses(&folder)).await;
         let notes = ledger.notes(name, resource);
         if let Some(record) = ledger.record(name).filter(|record| record.resource == resource) {
             return Ok(Some((record, Notes { keychain_item: None, ..notes })));

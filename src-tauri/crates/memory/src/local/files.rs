@@ -29,6 +29,8 @@ use crate::{
 const NAME_BYTES: usize = 120;
 /// Jan's two, and those that Windows keeps for devices.
 const RESERVED_NAMES: [&str; 6] = ["index", "memory", "con", "prn", "aux", "nul"];
+/// Windows keeps these with any one digit after them.
+const RESERVED_PORTS: [&str; 2] = ["com", "lpt"];
 /// A trashed note lies under a folder named for the millisecond, so that its path survives.
 const STAMP_DIGITS: usize = 13;
 
@@ -84,7 +86,11 @@ impl Layout {
         };
         name.truncate(name.floor_char_boundary(NAME_BYTES));
         let name = name.trim();
-        let is_reserved = name.is_empty() || RESERVED_NAMES.iter().any(|reserved| name.eq_ignore_ascii_case(reserved));
+        let (stem, reserved) = match name.strip_suffix(|last: char| last.is_ascii_digit()) {
+            Some(stem) => (stem, &RESERVED_PORTS[..]),
+            None => (name, &RESERVED_NAMES[..]),
+        };
+        let is_reserved = name.is_empty() || reserved.iter().any(|reserved| stem.eq_ignore_ascii_case(reserved));
         if is_reserved { format!("{name}-note").trim_start_matches('-').to_owned() } else { name.to_owned() }
     }
 
