@@ -14,7 +14,7 @@ use crate::file;
 
 /// Claude Code keeps much else in its file, which can grow to many megabytes.
 const MAX_BYTES: u64 = 64 << 20;
-/// Some apps write in place, so a file may be caught empty or half written.
+/// Some apps write in place, so a file may be caught half written.
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub struct AppFile {
@@ -55,13 +55,10 @@ impl Listed {
 impl AppFile {
     pub fn open(app: &'static App, path: &Path) -> Result<Self> {
         let attempt = || Self::parse(app, path, read_bytes(path)?);
-        match attempt() {
-            Ok(file) if file.bytes.as_ref().is_none_or(|bytes| !bytes.is_empty()) => Ok(file),
-            _ => {
-                std::thread::sleep(PAUSE);
-                attempt()
-            }
-        }
+        attempt().or_else(|_| {
+            std::thread::sleep(PAUSE);
+            attempt()
+        })
     }
 
     pub fn parse(app: &'static App, path: &Path, bytes: Option<Vec<u8>>) -> Result<Self> {
@@ -97,7 +94,7 @@ impl AppFile {
 }
 
 pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
-    file::if_present(file::read(path, MAX_BYTES)).map_err(file::cannot("read", path))
+    file::if_present(file::read_refilled(path, MAX_BYTES)).map_err(file::cannot("read", path))
 }
 
 /// The user's own entries, then those of single projects.

@@ -80,16 +80,15 @@ fn note_write(Plan { after, record, .. }: &mut Plan, before: &AppFile, backup: O
 /// False if the file is no longer as `before` has it.
 fn replace_unless_changed(before: &AppFile, Plan { after, record, .. }: &Plan) -> Result<bool> {
     let path = &before.path;
-    if read_bytes(path)? != before.bytes {
-        return Ok(false);
-    }
+    let is_unchanged = || read_bytes(path).is_ok_and(|now| now == before.bytes);
     match &after.bytes {
-        Some(bytes) => file::replace(path, bytes).map_err(file::cannot("write", path))?,
-        None => {
+        Some(bytes) => file::replace_if(path, bytes, is_unchanged).map_err(file::cannot("write", path)),
+        None if is_unchanged() => {
             fs::remove_file(file::follow_links(path)).map_err(file::cannot("remove", path))?;
             // One that the app has put something in since is not empty, and stays.
             let _ = record.made_folders.iter().try_for_each(fs::remove_dir);
+            Ok(true)
         }
+        None => Ok(false),
     }
-    Ok(true)
 }
