@@ -86,7 +86,7 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
 
   await window.until(".recent-calls", "echo");
   await check("overview");
-  await window.click("Tools 14");
+  await window.clickOn("[role=tab]", "Tools");
   await window.until(".entry");
   await check("tools");
   await openEntry(window, "get-structured-content");
@@ -115,7 +115,7 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
   await check("log");
 
   await window.clickOn("[data-row]", LONG);
-  await window.click("Tools 8");
+  await window.clickOn("[role=tab]", "Tools");
   await openEntry(window, "order");
   await window.click("Run");
   await window.until(".field-error");

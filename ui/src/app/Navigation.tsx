@@ -21,12 +21,11 @@ export function Navigation({ current, state, onShow }: Props) {
         type="button"
         title={withKey(view.label, view.action)}
         aria-current={view === current && "page"}
-        aria-label={attention > 0 ? `${view.label}, ${attention} to look at` : view.label}
+        aria-label={attention > 0 ? `${view.label} ${attention} to look at` : view.label}
         onClick={() => onShow(view.id)}
       >
         <view.icon />
-        <span className="label">{view.label}</span>
-        {attention > 0 && <span className="attention">{attention}</span>}
+        <span className="label">{view.label}</span> {attention > 0 && <span className="attention">{attention}</span>}
       </button>
     );
   });

@@ -1,5 +1,4 @@
 import { Blocks, Download } from "lucide-react";
-import { Switch } from "radix-ui";
 import { useEffect, useState } from "react";
 import type { OtherApp, Wiring } from "../../api/generated";
 import { useWatch } from "../../api/hooks";
@@ -7,6 +6,7 @@ import { usePreference } from "../../api/preferences";
 import { useActions } from "../../app/actions";
 import { Button } from "../../components/Button";
 import { Empty, Loading } from "../../components/Empty";
+import { Switch } from "../../components/Field";
 import { KeyHints, withKey } from "../../components/Keys";
 import { focusList, List, Row } from "../../components/List";
 import { AppDetail, hasEntry } from "./AppDetail";
@@ -84,15 +84,12 @@ export default function AppsView() {
 /** It shows what the file says, and so moves only once the change is made. */
 function AppSwitch({ app, onToggle }: { app: OtherApp; onToggle?: () => void }) {
   return (
-    <Switch.Root
-      className="switch"
+    <Switch
       aria-label={app.name}
       checked={hasEntry(app)}
       disabled={!onToggle}
       tabIndex={-1}
       onCheckedChange={onToggle}
-    >
-      <Switch.Thumb />
-    </Switch.Root>
+    />
   );
 }

@@ -75,7 +75,7 @@ export function Arguments({ label, form, draft, problems, onChange, onReset }: P
           </Suspense>
         </Fallible>
       ) : (
-        <p className="muted">None are named.</p>
+        <p className="muted">It asks for none.</p>
       )}
       {refused === draft && <FieldError message="The form cannot show all of this JSON. Change it, or go on here." />}
       <div className="problems">
