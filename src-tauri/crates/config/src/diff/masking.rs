@@ -19,7 +19,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
 static TABLE_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[?[^\[\]{},\n]*\]"));
 /// All that stands under such a key is masked.
 static PRIVATE_KEY: LazyLock<Regex> =
-    LazyLock::new(|| pattern("(?i-u:(^|[._])(env|environment|headers)($|[.]))|^[A-Z][A-Z0-9_]+$"));
+    LazyLock::new(|| pattern("(?i-u:(^|[._])(env|environment(_policy)?|headers)($|[.]))|^[A-Z][A-Z0-9_]+$"));
 
 /// Passes each token of `text` to `visit`, as it is and as it may be shown. Both have as many lines.
 pub fn for_each_token(text: &str, mut visit: impl FnMut(&str, &str)) {
@@ -76,8 +76,12 @@ impl<'a> Place<'a> {
                 let is_secret = self.is_private()
                     || self.key.is_some_and(secrets::names_a_secret)
                     || secrets::is_after_secret_flag(self.previous, unquoted(token));
+                let variable = secrets::variable_after_flag(self.previous, unquoted(token)).filter(|_| !is_secret);
                 (self.key, self.previous) = (None, unquoted(token));
-                return Some(masked_value(token, is_secret));
+                return Some(match variable {
+                    Some((_, value)) => token.replacen(&format!("={value}"), &format!("={}", hidden(value)), 1),
+                    None => masked_value(token, is_secret),
+                });
             }
         }
         None
@@ -92,7 +96,7 @@ impl<'a> Place<'a> {
 fn masked_value(token: &str, is_secret: bool) -> String {
     let content = unquoted(token);
     if is_secret && !secrets::is_only_placeholders(content) {
-        return token.replacen(content, &line_by_line(content, |_| MASK.to_owned()), 1);
+        return token.replacen(content, &hidden(content), 1);
     }
     // Escapes would hide a secret in JSON that is given as an argument.
     let Ok(decoded) = serde_json::from_str::<String>(token) else {
@@ -100,6 +104,10 @@ fn masked_value(token: &str, is_secret: bool) -> String {
     };
     let masked = secrets::masked_url(&decoded);
     if masked == decoded { token.to_owned() } else { serde_json::Value::from(masked).to_string() }
+}
+
+fn hidden(text: &str) -> String {
+    line_by_line(text, |_| MASK.to_owned())
 }
 
 fn unquoted(token: &str) -> &str {

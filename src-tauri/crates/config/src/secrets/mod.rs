@@ -15,8 +15,7 @@ use crate::variables::literal_part;
 
 pub const MASK: &str = "••••••";
 
-const SECRET_WORD: &str =
-    "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie|\\bpat\\b)";
+const SECRET_WORD: &str = "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie|(?:\\b|_)(?:pat|pass)\\b)";
 
 /// In each pattern, group 1 is the secret.
 static UNMISTAKABLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
@@ -34,6 +33,8 @@ static POSSIBLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     compile(&[
         r"[?&#][[:word:].-]+=([^&# ]+)",
         &format!("^[[:word:]-]*{SECRET_WORD}=(.+)"),
+        r"^--env=[[:word:]]+=(.+)",
+        r#" (?:-e |--env[ =])[[:word:]]+=("[^"]*"|'[^']*'|[^ ]+)"#,
         &format!(r#"{SECRET_WORD}[[:word:]-]*"?(?:=|: *)"?(?:(?i-u:bearer|basic) )?([^"&;]+)"#),
     ])
 });
@@ -54,11 +55,17 @@ pub fn masked(draft: &Draft) -> Draft {
         let mask = |value: &String| if is_only_placeholders(value) { value.clone() } else { MASK.to_owned() };
         pairs.iter().map(|(name, value)| (name.clone(), mask(value))).collect()
     };
+    let args = argument_secrets(&draft.args).enumerate().map(|(at, (argument, secrets))| {
+        match at.checked_sub(1).and_then(|before| variable_after_flag(&draft.args[before], argument)) {
+            Some((name, _)) => format!("{name}={MASK}"),
+            None => mask(argument, secrets),
+        }
+    });
     Draft {
         name: draft.name.clone(),
         transport: draft.transport,
         command: mask(&draft.command, possible_secrets(&draft.command)),
-        args: argument_secrets(&draft.args).map(|(argument, secrets)| mask(argument, secrets)).collect(),
+        args: args.collect(),
         env: pairs(&draft.env),
         url: masked_url(&draft.url),
         headers: pairs(&draft.headers),
@@ -122,6 +129,13 @@ fn argument_secrets(args: &[String]) -> impl Iterator<Item = (&String, Vec<Range
 
 pub(crate) fn is_after_secret_flag(previous: &str, argument: &str) -> bool {
     SECRET_FLAG.is_match(previous) && !argument.starts_with("--")
+}
+
+/// The name and value in `-e NAME=value`, which is as private as one in `env`.
+pub(crate) fn variable_after_flag<'a>(previous: &str, argument: &'a str) -> Option<(&'a str, &'a str)> {
+    let (name, value) = argument.split_once('=').filter(|_| matches!(previous, "-e" | "--env"))?;
+    let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || "_.-".contains(c));
+    (is_name && !is_only_placeholders(value)).then_some((name, value))
 }
 
 fn possible_secrets(text: &str) -> Vec<Range<usize>> {

@@ -4,7 +4,9 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{SECRET_WORD, UNMISTAKABLE, argument_secrets, compile, mask, matches, pattern, possible_secrets};
+use super::{
+    SECRET_WORD, UNMISTAKABLE, argument_secrets, compile, mask, matches, pattern, possible_secrets, variable_after_flag,
+};
 use crate::Launch;
 
 /// Shorter values would be found inside ordinary words.
@@ -36,6 +38,9 @@ impl Redactor {
         let pair_values = pairs.iter().map(|(_, value)| (value, possible_secrets(value)));
         for (text, secrets) in argument_secrets(texts).chain(pair_values) {
             secrets.into_iter().for_each(|secret| self.learn("", &text[secret]));
+        }
+        for (name, value) in texts.windows(2).filter_map(|pair| variable_after_flag(&pair[0], &pair[1])) {
+            self.learn(name, value);
         }
         for (name, value) in pairs {
             self.learn(name, value);
