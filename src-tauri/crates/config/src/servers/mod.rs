@@ -1,5 +1,6 @@
 //! `mcp_config.json`. Reading takes what people and other apps write; writing gives what Jan reads.
 
+mod add_command;
 pub(crate) mod document;
 mod edit;
 mod entry;

@@ -5,6 +5,7 @@ use patchbay_api::{Error, Result, servers::Draft};
 use url::{Host, Url};
 
 use super::{
+    add_command,
     document::{named_properties, parse_json, property},
     entry::{Entry, URL_KEYS, guess_transport},
 };
@@ -70,16 +71,21 @@ fn read_command_line(line: &str) -> Result<Draft> {
     // In a Windows path a backslash is no escape.
     let line = if line.contains(":\\") { line.replace('\\', "\\\\") } else { line.to_owned() };
     let words = shell_words::split(&line).map_err(|_| Error::invalid("That command line has an unclosed quote."))?;
-    let assignment = |word: &String| {
-        let (name, value) = word.split_once('=')?;
-        name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then(|| (name.to_owned(), value.to_owned()))
-    };
     let words = words.strip_prefix(&["env".to_owned()]).unwrap_or(&words);
-    let env = Vec::from_iter(words.iter().map_while(assignment));
+    let env = Vec::from_iter(words.iter().map_while(|word| assignment(word)));
+    if let Some(added) = add_command::read(&words[env.len()..]) {
+        return added;
+    }
     let Some((command, args)) = words[env.len()..].split_first() else {
         return Err(Error::invalid("Paste a command line, a URL or a JSON snippet."));
     };
     Ok(Draft { command: command.clone(), args: args.to_vec(), env, ..Draft::default() })
+}
+
+/// The two sides of `NAME=value`.
+pub(super) fn assignment(word: &str) -> Option<(String, String)> {
+    let (name, value) = word.split_once('=')?;
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_').then(|| (name.to_owned(), value.to_owned()))
 }
 
 /// "filesystem" for `npx -y @scope/server-filesystem@1`, "example" for `https://mcp.example.com`.
