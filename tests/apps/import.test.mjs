@@ -2,14 +2,14 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import test from "node:test";
 import { Home, referenceServer } from "../support/home.mjs";
-import { imported, SECRET, samples, WIKI } from "./samples.mjs";
+import { imported, LITERAL, SECRET, samples, WIKI } from "./samples.mjs";
 
 const servers = (mcpServers, rest) => JSON.stringify({ mcpServers, ...rest });
 const placeholder = (name) => `\${${name}}`;
 
 test("eleven apps' copies of a server fold into one, and importing twice adds nothing", async (t) => {
   const home = new Home(t);
-  for (const { file, text } of Object.values(samples)) home.write(file, text);
+  for (const { file, text } of Object.values(samples)) home.write(file, text.replaceAll(LITERAL, placeholder("TOKEN")));
 
   const preview = await home.run(["import"]);
   assert.match(
@@ -24,7 +24,7 @@ test("eleven apps' copies of a server fold into one, and importing twice adds no
   assert.deepEqual(home.readConfig().mcpServers, Object.fromEntries(off));
   await home.ok(["edit", "git", "--rename", "repo"]);
   const before = home.read(home.configPath);
-  assert.match(await home.ok(["import", "--yes", "--active"]), /Already in Patchbay: “repo”.*\nThere is nothing new/);
+  assert.match(await home.ok(["import", "--yes", "--active"]), /Already in Patchbay: “repo”.*\nThere is nothing new/s);
   assert.equal(home.read(home.configPath), before);
   assert.ok(!existsSync(`${home.data}/patchbay/run/hub.sock`), "no hub was started");
 });

@@ -9,13 +9,16 @@ const git = (token) => ({ command: "uvx", args: ["mcp-server-git"], env: { KEY: 
 const headers = (token) => ({ Authorization: `Bearer ${token}` });
 const old = { command: "old-server", args: [] };
 const [plain, prefixed] = [variable("TOKEN"), variable("TOKEN", "env:")];
+/** The token in the apps that have no variables. */
+export const LITERAL = "literal-token";
 const json = (settings, indent = 2) => `${JSON.stringify(settings, null, indent)}\n`;
 
 /** `seconds` is the call limit that `git` has; `stays` is what `--move` leaves behind. */
 export const samples = {
   "claude-desktop": {
     file: ".config/Claude/claude_desktop_config.json",
-    text: json({ mcpServers: { git: git(plain), old }, globalShortcut: "" }),
+    text: json({ mcpServers: { git: git(LITERAL), old }, globalShortcut: "" }),
+    token: LITERAL,
     isLocalOnly: true,
     hasNoSwitch: true,
   },
@@ -65,12 +68,13 @@ export const samples = {
     text: json({
       theme: "One Dark",
       context_servers: {
-        git: { command: { ...git(plain), command: undefined, path: "uvx" }, timeout: 90 },
-        wiki: { url: WIKI, headers: headers(plain) },
+        git: { command: { ...git(LITERAL), command: undefined, path: "uvx" }, timeout: 90 },
+        wiki: { url: WIKI, headers: headers(LITERAL) },
         old: { source: "custom", ...old, enabled: false },
       },
     }),
     section: "context_servers",
+    token: LITERAL,
     seconds: 90,
   },
   codex: {
@@ -137,9 +141,9 @@ animations = false
 };
 
 /** What Patchbay should make of any of them, with `--active`. */
-export function imported({ isLocalOnly, hasNoSwitch = false }) {
-  const wiki = { command: "", args: [], type: "http", url: WIKI, headers: headers(plain), active: true };
-  return { git: { ...git(plain), active: true }, ...(!isLocalOnly && { wiki }), old: { ...old, active: hasNoSwitch } };
+export function imported({ isLocalOnly, hasNoSwitch = false, token = plain }) {
+  const wiki = { command: "", args: [], type: "http", url: WIKI, headers: headers(token), active: true };
+  return { git: { ...git(token), active: true }, ...(!isLocalOnly && { wiki }), old: { ...old, active: hasNoSwitch } };
 }
 
 /** The sample as it may be saved, by name. */

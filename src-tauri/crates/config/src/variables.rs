@@ -39,12 +39,22 @@ pub(crate) fn literal_part(text: &str) -> String {
 /// Fails with the first placeholder that has neither a value nor a default. As in a shell, a
 /// default also stands in for an empty value.
 pub fn expand(text: &str, value_of: &impl Fn(&Placeholder) -> Option<String>) -> Result<String, Placeholder> {
+    expand_or_leave(text, value_of, &[])
+}
+
+/// As [`expand`], but one of `left` stays as it is written where it would have failed.
+pub(crate) fn expand_or_leave(
+    text: &str,
+    value_of: &impl Fn(&Placeholder) -> Option<String>,
+    left: &[Placeholder],
+) -> Result<String, Placeholder> {
     let mut unset = None;
     let expanded = PLACEHOLDER.replace_all(text, |found: &Captures| {
         let placeholder = Placeholder::from(found);
         match (value_of(&placeholder), found.name("default")) {
             (Some(value), default) if !value.is_empty() || default.is_none() => value,
             (_, Some(default)) => default.as_str().to_owned(),
+            (_, None) if left.contains(&placeholder) => found[0].to_owned(),
             (_, None) => {
                 unset.get_or_insert(placeholder);
                 String::new()

@@ -93,7 +93,8 @@ function Preview({ source, onImported, onClose }: Omit<Props, "app"> & { source:
 
   const preview = error ? undefined : reply;
   const fresh = preview?.servers.filter((server) => server.is_new) ?? [];
-  const present = preview?.servers.filter((server) => !server.is_new).map(({ name }) => name) ?? [];
+  const present = preview?.servers.filter((server) => !server.is_new) ?? [];
+  const presentNotes = present.flatMap(({ name, notes }) => notes.map((note) => `“${name}”: ${note}`));
   const ids = fresh.map(({ id }) => id).filter((id) => !leftOut.includes(id));
 
   async function save() {
@@ -139,7 +140,14 @@ function Preview({ source, onImported, onClose }: Omit<Props, "app"> & { source:
             ))}
           </fieldset>
         )}
-        {present.length > 0 && <p className="hint selectable">Already in Patchbay: {quoted(present)}.</p>}
+        {present.length > 0 && (
+          <p className="hint selectable">Already in Patchbay: {quoted(present.map(({ name }) => name))}.</p>
+        )}
+        {presentNotes.length > 0 && (
+          <div>
+            <Notes notes={presentNotes} />
+          </div>
+        )}
         {preview && preview.problems.length > 0 && (
           <Notice tone="warning" title="Not everything can be imported">
             <Notes notes={preview.problems} />

@@ -27,7 +27,7 @@ pub struct AppFile {
 }
 
 /// A server's entry, in its app's own words.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Listed {
     /// The keys that lead to it.
     pub parents: Vec<String>,
@@ -39,12 +39,15 @@ pub struct Listed {
     pub is_excluded: bool,
     /// Some of its tools are switched off from outside the entry.
     pub has_tool_rules: bool,
+    /// A project that has switched it off for itself.
+    pub off_in_project: Option<String>,
+    /// The app uses another entry of this name in its place.
+    pub is_shadowed: bool,
 }
 
 impl Listed {
     pub fn new(name: &str, value: &Value) -> Self {
-        let (name, value) = (name.to_owned(), value.clone());
-        Self { parents: Vec::new(), name, value, project: None, is_excluded: false, has_tool_rules: false }
+        Self { name: name.to_owned(), value: value.clone(), ..Self::default() }
     }
 
     pub fn removal(&self) -> Edit {
@@ -100,7 +103,15 @@ pub fn read_bytes(path: &Path) -> Result<Option<Vec<u8>>> {
 /// The user's own entries, then those of single projects.
 pub fn entries_of(app: &App, root: &Value) -> Vec<Listed> {
     let mut entries = section_entries(app, root);
+    let own_count = entries.len();
     for (project, settings) in root["projects"].as_object().into_iter().flatten() {
+        // Where the project has a server of that name, the switch is that server's.
+        let disabled = settings["disabledMcpServers"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        for name in disabled.filter(|name| settings[app.section].get(name).is_none()) {
+            if let Some(entry) = entries[..own_count].iter_mut().find(|entry| entry.name == name) {
+                entry.off_in_project.get_or_insert_with(|| project.clone());
+            }
+        }
         let of_project = |entry| Listed { project: Some(project.clone()), ..entry };
         entries.extend(section_entries(app, settings).into_iter().map(of_project));
     }
@@ -129,9 +140,12 @@ fn section_entries(app: &App, settings: &Value) -> Vec<Listed> {
             || names_it(&settings["mcp"]["allowed"]) == Some(false);
         let is_its_tools =
             |pattern: &str| pattern.strip_prefix(&entry.name).is_some_and(|it| it.starts_with(['_', '*']));
-        let mut rules = settings["tools"].as_object().into_iter().flatten();
-        entry.has_tool_rules = rules.any(|(pattern, is_on)| *is_on == false && is_its_tools(pattern));
+        let mut rules = ["tools", "permission"].iter().filter_map(|key| settings[key].as_object()).flatten();
+        entry.has_tool_rules = rules.any(|(pattern, rule)| *rule != true && *rule != "allow" && is_its_tools(pattern));
+        entry.is_shadowed = entry.parents.len() == 1 && servers["servers"][&entry.name].is_object();
     }
+    // The entry that the app uses gets the name.
+    entries.sort_by_key(|entry| entry.is_shadowed);
     entries
 }
 

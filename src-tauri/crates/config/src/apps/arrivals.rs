@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 
 use super::{table::App, translate::Translated};
 use crate::{
-    Config, ConfigFile, DataFolder, Entry, Launch, Settings, secrets,
+    Config, ConfigFile, DataFolder, Entry, Launch, ServerOptions, Settings, secrets,
     servers::{Addition, is_jans_name, suggest_name},
 };
 
@@ -21,8 +21,8 @@ use crate::{
 const MAX_NAME_CHARS: usize = 150;
 
 pub struct Arrivals {
-    /// Patchbay's own servers by id. Of equal ones, one that is on.
-    present: IndexMap<String, Entry>,
+    /// Patchbay's own servers with their ids. Those that are on come first.
+    present: Vec<(String, Entry)>,
     /// In lower case.
     taken_names: HashSet<String>,
     pub by_id: IndexMap<String, Arrival>,
@@ -40,9 +40,9 @@ pub struct Arrival {
 impl Arrivals {
     pub fn among(config: &Config) -> Self {
         let (on, off): (Vec<_>, Vec<_>) = config.entries.values().partition(|entry| entry.active);
-        let with_id = |entry: &Entry| Some((id_of(entry.launch.as_ref().ok()?), entry.clone()));
+        let with_id = |entry: &Entry| Some((id_of(entry.launch.as_ref().ok()?, None), entry.clone()));
         Self {
-            present: off.into_iter().chain(on).filter_map(with_id).collect(),
+            present: on.into_iter().chain(off).filter_map(with_id).collect(),
             taken_names: config.entries.keys().map(|name| name.to_lowercase()).collect(),
             by_id: IndexMap::new(),
         }
@@ -50,10 +50,11 @@ impl Arrivals {
 
     /// `from` names the app or the file, for people.
     pub fn add(&mut self, app: &App, from: &str, mut server: Translated) -> &Arrival {
-        let (id, own_name) = (id_of(&server.launch), one_line(&server.entry.draft.name, MAX_NAME_CHARS));
+        let id = id_of(&server.launch, server.env_file.as_deref());
+        let own_name = one_line(&server.entry.draft.name, MAX_NAME_CHARS);
         let is_first = !self.by_id.contains_key(&id);
         if is_first {
-            let twin = self.present.get(&id).map(|twin| (twin.draft.name.clone(), twin.active));
+            let twin = self.twin(app, &own_name, &server).map(|twin| (twin.draft.name.clone(), twin.active));
             let is_on_here = twin.as_ref().map(|(_, active)| *active);
             let name = twin.map_or_else(|| self.free_name(app, &own_name, &mut server), |(name, _)| name);
             let arrival = Arrival { id: id.clone(), name, server: server.clone(), from: Vec::new(), is_on_here };
@@ -66,6 +67,14 @@ impl Arrivals {
         }
         arrival.fold(from, server);
         arrival
+    }
+
+    /// Patchbay's equal server. It keeps no `envFile`, so for a server with one the name must fit too.
+    fn twin(&self, app: &App, own_name: &str, server: &Translated) -> Option<&Entry> {
+        let (id, suffixed) = (id_of(&server.launch, None), format!("{own_name}-{}", app.id));
+        let fits = |name: &str| own_name.is_empty() || name == own_name || name.starts_with(&suffixed);
+        let mut equal = self.present.iter().filter(|(other, _)| *other == id).map(|(_, entry)| entry);
+        equal.find(|entry| server.env_file.is_none() || fits(&entry.draft.name))
     }
 
     fn free_name(&mut self, app: &App, own_name: &str, server: &mut Translated) -> String {
@@ -84,12 +93,15 @@ impl Arrivals {
 }
 
 impl Arrival {
-    /// Keeps the longer limits, and every tool off that either side has off.
+    /// Keeps the longer limits, the first OAuth client, and every tool off that either side has off.
     fn fold(&mut self, from: &str, other: Translated) {
         let Translated { options, start_seconds, is_off, remarks, .. } = &mut self.server;
         *is_off &= other.is_off;
         *start_seconds = other.start_seconds.max(*start_seconds);
         options.call_timeout_seconds = options.call_timeout_seconds.max(other.options.call_timeout_seconds);
+        if !take_client(options, &other.options) {
+            remarks.note(format!("{from} has another OAuth client for it, which is not carried over."));
+        }
         options.disabled_tools.extend(other.options.disabled_tools);
         options.disabled_tools.sort();
         options.disabled_tools.dedup();
@@ -112,6 +124,10 @@ impl Arrival {
         if let Some(seconds) = self.server.start_seconds.filter(|seconds| *seconds > settings.start_timeout_seconds) {
             notes.push(format!("It may take {seconds} s to start, which is more than Patchbay's start limit."));
         }
+        if self.is_on_here.is_some() {
+            let lost = options_lacking(&settings.options(&self.name), &self.server.options);
+            notes.extend(lost.iter().map(|option| format!("Not carried over, as Patchbay has the server: {option}.")));
+        }
         ImportedServer {
             id: self.id.clone(),
             name: self.name.clone(),
@@ -122,6 +138,37 @@ impl Arrival {
             notes,
         }
     }
+}
+
+/// Fills in what `ours` lacks of an OAuth client. False, with nothing changed, if `theirs` is another.
+fn take_client(ours: &mut ServerOptions, theirs: &ServerOptions) -> bool {
+    let parts = [(&mut ours.client_id, &theirs.client_id), (&mut ours.client_secret, &theirs.client_secret)];
+    if parts.iter().any(|(ours, theirs)| !ours.is_empty() && !theirs.is_empty() && **ours != **theirs) {
+        return false;
+    }
+    parts.into_iter().filter(|(ours, _)| ours.is_empty()).for_each(|(ours, theirs)| ours.clone_from(theirs));
+    if ours.callback_port == 0 {
+        ours.callback_port = theirs.callback_port;
+    }
+    true
+}
+
+/// The options of `theirs` that `ours` does not have, for people.
+fn options_lacking(ours: &ServerOptions, theirs: &ServerOptions) -> Vec<String> {
+    let mut lacking = Vec::new();
+    if ![0, ours.call_timeout_seconds].contains(&theirs.call_timeout_seconds) {
+        lacking.push(format!("its call limit of {} s", theirs.call_timeout_seconds));
+    }
+    let tools = theirs.disabled_tools.iter().filter(|tool| !ours.disabled_tools.contains(tool));
+    let tools = Vec::from_iter(tools.map(|tool| format!("“{}”", one_line(tool, 60))));
+    if !tools.is_empty() {
+        lacking.push(format!("its disabled tools {}", tools.join(", ")));
+    }
+    let mut completed = ours.clone();
+    if !take_client(&mut completed, theirs) || completed != *ours {
+        lacking.push("its OAuth client".to_owned());
+    }
+    lacking
 }
 
 /// Adds new servers in one edit of the config.
@@ -153,11 +200,11 @@ pub fn target(draft: &Draft) -> String {
 }
 
 /// Equal for launches that differ only in spelling, or in the transport that an app assumes for a URL.
-fn id_of(launch: &Launch) -> String {
+fn id_of(launch: &Launch, env_file: Option<&str>) -> String {
     let spelled = match launch.clone().normalized() {
         Launch::Process(process) => {
             let cwd = process.cwd.filter(|cwd| cwd != ".");
-            format!("{:?}", (process.command.trim(), process.args, process.env, cwd))
+            format!("{:?}", (process.command.trim(), process.args, process.env, cwd, env_file))
         }
         Launch::Remote(remote) => {
             let headers = remote.headers.iter().map(|(name, value)| (name.to_lowercase(), value));

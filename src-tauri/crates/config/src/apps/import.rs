@@ -9,7 +9,7 @@ use patchbay_api::{
     text::one_line,
 };
 use regex::Regex;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
     Apps,
@@ -137,12 +137,10 @@ fn read_snippet(pasted: &str, app: Option<&'static App>) -> Result<Batch> {
         Some(json) => Format::Json.read(&json),
         None if is_toml(&text) => Format::Toml.read(&text),
         None => Ok(Value::from_iter(read_pasted(pasted)?.into_iter().map(|draft| {
+            let (env, headers) = (Value::from_iter(draft.env), Value::from_iter(draft.headers));
             let entry = match draft.transport {
-                Transport::Stdio => {
-                    let env = Map::from_iter(draft.env.into_iter().map(|(name, value)| (name, value.into())));
-                    json!({"command": draft.command, "args": draft.args, "env": env})
-                }
-                transport => json!({"type": transport, "url": draft.url}),
+                Transport::Stdio => json!({"command": draft.command, "args": draft.args, "env": env}),
+                transport => json!({"type": transport, "url": draft.url, "headers": headers}),
             };
             (draft.name, entry)
         }))),
@@ -151,6 +149,8 @@ fn read_snippet(pasted: &str, app: Option<&'static App>) -> Result<Batch> {
 }
 
 fn batch(root: &Value, app: Option<&'static App>, from: String) -> Result<Batch> {
+    let may_be_vs_code = app.is_none_or(|app| app.id == "vscode");
+    let root = if may_be_vs_code && is_vs_codes(&root["mcp"]) { &root["mcp"] } else { root };
     // Only a key that one app alone uses tells the dialect.
     let has_own_key = |app: &&App| app.section != ANY.section && member(root, app.section).is_some();
     let by_key = || APPS.iter().find(has_own_key).filter(|_| member(root, ANY.section).is_none());
@@ -163,6 +163,13 @@ fn batch(root: &Value, app: Option<&'static App>, from: String) -> Result<Batch>
         return Err(Error::invalid(format!("There is no server in {from}: nothing has a “command” or a “url”.")));
     }
     Ok(Batch { app, from, entries })
+}
+
+/// VS Code's `settings.json` has its servers where OpenCode does, under `mcp.servers`, but words them otherwise.
+fn is_vs_codes(mcp: &Value) -> bool {
+    let is_its_entry =
+        |entry: &Value| entry["command"].is_string() || entry["type"] == "http" || entry["type"] == "sse";
+    mcp["servers"].as_object().is_some_and(|servers| mcp["inputs"].is_array() || servers.values().any(is_its_entry))
 }
 
 fn entries_anywhere(name: &str, value: &Value) -> Vec<Listed> {

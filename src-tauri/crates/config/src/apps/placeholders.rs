@@ -9,7 +9,7 @@ use super::{
     table::{ANY, App, Variables},
     translate::Remarks,
 };
-use crate::{secrets::pattern, variables};
+use crate::{Launch, secrets::pattern, variables::Placeholder};
 
 static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -21,17 +21,24 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Apps {
+    /// Whether a launch would start otherwise than as it is written.
+    pub(super) fn would_fill_in(&self, launch: &Launch) -> bool {
+        let value_of = |placeholder: &Placeholder| match placeholder {
+            Placeholder::Variable(name) => (self.environment)(name),
+            Placeholder::Secret(_) => None,
+        };
+        launch.expanded(value_of).as_ref() != Ok(launch)
+    }
+
     /// No remark quotes the text, which may be a secret.
     pub(super) fn with_placeholders(&self, app: &App, text: &str, remarks: &mut Remarks) -> String {
-        if app.variables == Variables::None && variables::placeholders(text).next().is_some() {
-            remarks.note(format!("Patchbay fills in ${{…}} from the environment, which {} does not.", app.name));
-        }
         let mut rewrite = |found: &Captures| {
             let group = |name| found.name(name).map(|group| group.as_str());
             let placeholder = |name: &str| format!("${{{name}}}");
             if let Some(name) = group("bare").or(group("windows").filter(|_| cfg!(windows))) {
                 // In a password, `$` and a word are only text.
-                let is_variable = !name.contains(char::is_lowercase) || self.variable(name).is_some();
+                let is_variable =
+                    found[0] == *text || !name.contains(char::is_lowercase) || self.variable(name).is_some();
                 return (app.variables == Variables::Bare && is_variable).then(|| placeholder(name));
             }
             if !found[0].starts_with('$') && app.variables != Variables::Dollarless && app.id != ANY.id {

@@ -120,7 +120,10 @@ impl Apps {
                 status: status.to_owned(),
                 is_new: arrival.is_on_here.is_none(),
                 is_doubled: arrival.is_on_here == Some(true) && !server.is_off,
-                stays: self.why_it_stays(app, entry, &server, arrival, settings),
+                stays: match entries.iter().any(|other| other.is_shadowed && other.name == entry.name) {
+                    true => Some(format!("{} has two entries of this name. Remove the older one.", app.name)),
+                    false => self.why_it_stays(app, entry, &server, arrival, settings),
+                },
             };
             (entry, shown)
         };
@@ -140,8 +143,9 @@ impl Apps {
             Placeholder::Variable(name) => (self.environment)(name),
             Placeholder::Secret(_) => Some(String::new()),
         };
-        let off_here = settings.options(&arrival.name).disabled_tools;
-        let offers_more = server.options.disabled_tools.iter().any(|tool| !off_here.contains(tool));
+        let here = settings.options(&arrival.name);
+        let offers_more = server.options.disabled_tools.iter().any(|tool| !here.disabled_tools.contains(tool));
+        let lacks_client = here.client_id.is_empty() && !server.options.client_id.is_empty();
         if let Some(project) = &entry.project {
             Some(format!("{} has it only for {}.", app.name, one_line(project, 120)))
         } else if server.is_off {
@@ -150,6 +154,8 @@ impl Apps {
             Some(format!("It needs the variable {name}, which is not set here."))
         } else if arrival.is_on_here.is_some() && offers_more {
             Some(format!("{} has tools switched off that are on in Patchbay.", app.name))
+        } else if arrival.is_on_here.is_some() && lacks_client {
+            Some(format!("{} has an OAuth client for it, and Patchbay has none.", app.name))
         } else {
             server.remarks.lack.clone()
         }

@@ -1,5 +1,7 @@
 //! Turning another app's entry into one of Patchbay's, and naming what is lost on the way.
 
+use std::path::Path;
+
 use patchbay_api::text::one_line;
 use serde_json::{Value, json};
 
@@ -7,9 +9,9 @@ use super::{
     Apps,
     app_file::Listed,
     fields::{Fields, text},
-    table::{App, Timeout},
+    table::{App, Timeout, Variables},
 };
-use crate::{Entry, Launch, ServerOptions, servers::parse_json};
+use crate::{Entry, Launch, ServerOptions, servers::parse_json, variables::placeholders};
 
 /// Without these a server would not work, or would be allowed more than it was.
 const NEEDED_KEYS: [&str; 8] = [
@@ -31,6 +33,8 @@ const DAY_SECONDS: f64 = 86_400.0;
 pub struct Translated {
     pub entry: Entry,
     pub launch: Launch,
+    /// Not carried over, but it tells servers with one command apart.
+    pub env_file: Option<String>,
     pub options: ServerOptions,
     pub start_seconds: Option<u64>,
     pub is_off: bool,
@@ -64,17 +68,25 @@ impl Apps {
         if !fields.names_a_server() {
             return Err("It has no command and no URL; an extension may provide it".into());
         }
-        let is_off = listed.is_excluded || fields.off_switch().is_some();
+        let is_off = listed.is_excluded || listed.is_shadowed || fields.off_switch().is_some();
         let mut launch = launch_fields(app, &mut fields);
+        let mut has_placeholders = read_entry(listed, &launch)?.launch.is_ok_and(|it| self.would_fill_in(&it));
         for_each_text(&mut launch, &mut |text| *text = self.with_placeholders(app, text, &mut remarks));
         add_named_variables(&mut launch, &mut fields);
-        let tree = parse_json(&launch.to_string())?;
-        let entry = Entry::read_object(listed.name.clone(), &tree.object_value_or_set());
-        let launch = entry.launch.clone()?;
+        let entry = read_entry(listed, &launch)?;
+        let mut launch = entry.launch.clone()?;
+        if let (Launch::Process(process), Some(project)) = (&mut launch, &listed.project) {
+            let within = |cwd: &String| Path::new(project).join(cwd).display().to_string();
+            process.cwd = Some(process.cwd.as_ref().map_or_else(|| project.clone(), within));
+        }
 
         let mut options = oauth_client(&mut fields, &mut remarks);
         for text in [&mut options.client_id, &mut options.client_secret] {
+            has_placeholders |= placeholders(text).next().is_some();
             *text = self.with_placeholders(app, text, &mut remarks);
+        }
+        if has_placeholders && app.variables == Variables::None {
+            remarks.lack(format!("Patchbay fills in ${{…}} from the environment, which {} does not.", app.name));
         }
         options.disabled_tools = fields.take_list(&["disabledtools", "excludetools"]).iter().map(text).collect();
         let (call_seconds, start_seconds) = timeouts(app, &mut fields, &mut remarks);
@@ -82,13 +94,26 @@ impl Apps {
 
         name_the_rest(&fields, "", &mut remarks);
         if listed.has_tool_rules {
-            remarks.lack(format!("The rules under “tools” in {} are not carried over.", app.name));
+            remarks.lack(format!("The rules under “tools” or “permission” in {} are not carried over.", app.name));
+        }
+        if let Some(project) = &listed.off_in_project {
+            let project = one_line(project, 120);
+            remarks.lack(format!("{} has it off for {project}, which is not carried over.", app.name));
+        }
+        if listed.is_shadowed {
+            remarks.note(format!("{} uses the entry of this name under “servers”, not the older one.", app.name));
         }
         if let Some(project) = &listed.project {
             remarks.note(format!("{} has it only for {}.", app.name, one_line(project, 120)));
         }
-        Ok(Translated { entry, launch, options, start_seconds, is_off, remarks })
+        let env_file = fields.take_text(&["envfile"]);
+        Ok(Translated { entry, launch, env_file, options, start_seconds, is_off, remarks })
     }
+}
+
+fn read_entry(listed: &Listed, launch: &Value) -> Result<Entry, String> {
+    let tree = parse_json(&launch.to_string())?;
+    Ok(Entry::read_object(listed.name.clone(), &tree.object_value_or_set()))
 }
 
 /// What starts or reaches the server, under the keys of `mcp_config.json`.

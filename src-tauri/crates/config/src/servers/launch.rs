@@ -47,10 +47,18 @@ impl Launch {
         found
     }
 
+    /// In the command and its arguments, an unset variable that the entry's own `env` sets is left
+    /// for the server to fill in, as `mcp-remote` does. That keeps its value out of the process list.
     pub fn expanded(&self, value_of: impl Fn(&Placeholder) -> Option<String>) -> Result<Self, Placeholder> {
         let mut expanded = self.clone();
-        for text in expanded.texts() {
-            *text = variables::expand(text, &value_of)?;
+        let (words, own) = match self {
+            Self::Process(Process { args, env, .. }) => {
+                (1 + args.len(), env.iter().map(|(name, _)| Placeholder::Variable(name.clone())).collect())
+            }
+            Self::Remote(_) => (0, Vec::new()),
+        };
+        for (at, text) in expanded.texts().into_iter().enumerate() {
+            *text = variables::expand_or_leave(text, &value_of, if at < words { own.as_slice() } else { &[] })?;
         }
         Ok(expanded)
     }
@@ -62,6 +70,7 @@ impl Launch {
         self
     }
 
+    /// The command and its arguments come first.
     fn texts(&mut self) -> Vec<&mut String> {
         match self {
             Self::Process(Process { command, args, env, cwd }) => {

@@ -54,9 +54,12 @@ pub fn import(context: &Context, ImportArgs { from, file, only, active, yes }: I
     if !present.is_empty() {
         output::line(format!("Already in Patchbay: {}.", quoted(present.iter().map(|server| &server.name))))?;
     }
+    for server in &present {
+        server.notes.iter().try_for_each(|note| show_note(&format!("“{}”: {note}", server.name)))?;
+    }
     preview.problems.iter().for_each(output::message);
     if new.is_empty() {
-        let is_all_bad = present.is_empty() && !preview.problems.is_empty() && source != ImportSource::AllApps;
+        let is_all_bad = present.is_empty() && !preview.problems.is_empty();
         ensure!(!is_all_bad, "Nothing could be imported.");
         return Ok(output::line("There is nothing new to import.")?);
     }
@@ -86,5 +89,9 @@ fn show(server: &ImportedServer) -> io::Result<()> {
     let from = format!("  from {}", server.from.join(", "));
     output::styled([(server.name.as_str(), Emphasis::Strong), (&from, Emphasis::Faint)])?;
     output::line(format!("  {}", server.target))?;
-    server.notes.iter().try_for_each(|note| output::styled([("  ", Emphasis::None), (note, Emphasis::Marked)]))
+    server.notes.iter().try_for_each(|note| show_note(note))
+}
+
+fn show_note(note: &str) -> io::Result<()> {
+    output::styled([("  ", Emphasis::None), (note, Emphasis::Marked)])
 }
