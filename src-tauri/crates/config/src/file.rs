@@ -103,10 +103,8 @@ pub fn replace_if(path: &Path, content: &[u8], is_wanted: impl FnOnce() -> bool)
     let target = follow_links(path);
     let folder = target.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
+    refuse_read_only(&target)?;
     let old = if_present(fs::metadata(&target))?;
-    if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
-        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"));
-    }
 
     let new = stage(folder, content)?;
     if !is_wanted() {
@@ -126,6 +124,26 @@ pub fn replace_if(path: &Path, content: &[u8], is_wanted: impl FnOnce() -> bool)
     }
     new.persist(&target)?;
     Ok(true)
+}
+
+fn refuse_read_only(path: &Path) -> io::Result<()> {
+    match if_present(fs::metadata(path))? {
+        Some(file) if file.permissions().readonly() => {
+            Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is read-only"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Fails as [`replace`] would for want of permission, and leaves the file as it is.
+pub(crate) fn check_replaceable(path: &Path) -> io::Result<()> {
+    let target = follow_links(path);
+    refuse_read_only(&target)?;
+    let folder = target.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("."));
+    // Only trying tells of owners, access lists and read-only disks. This file has no name, or not for long.
+    tempfile::tempfile_in(folder)
+        .map(drop)
+        .map_err(|error| io::Error::new(error.kind(), "its folder takes no new file"))
 }
 
 /// [`replace`] for a file of secrets, which ends up owner-only whatever it was before.

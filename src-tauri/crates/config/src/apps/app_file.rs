@@ -9,7 +9,10 @@ use encoding_rs::Encoding;
 use patchbay_api::{Error, Result};
 use serde_json::Value;
 
-use super::{format::Edit, table::App};
+use super::{
+    format::{Change, Edit},
+    table::App,
+};
 use crate::file;
 
 /// Claude Code keeps much else in its file, which can grow to many megabytes.
@@ -51,7 +54,7 @@ impl Listed {
     }
 
     pub fn removal(&self) -> Edit {
-        Edit { parents: self.parents.clone(), key: self.name.clone(), value: None }
+        Edit { parents: self.parents.clone(), key: self.name.clone(), change: Change::Remove }
     }
 }
 

@@ -1,16 +1,11 @@
 //! Reading an app's file as plain values, and editing it without touching the rest.
 
-use jsonc_parser::cst::{CstInputValue, CstObject};
 use serde_json::Value;
-use similar::{Algorithm, DiffTag};
-use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::{
-    project::parse_toml,
-    servers::document::{copy, named_properties, parse_json, read_json},
-};
+use super::{edit_json, edit_toml};
+use crate::project::parse_toml;
 
-const NO_OBJECT: &str = "it must hold one object, in { and }";
+pub const NO_OBJECT: &str = "it must hold one object, in { and }";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -18,104 +13,70 @@ pub enum Format {
     Toml,
 }
 
-/// Gives a key its value, or removes it if there is none.
 pub struct Edit {
     /// The keys that lead to `key`. Those that are missing are added.
     pub parents: Vec<String>,
     pub key: String,
-    pub value: Option<Value>,
+    pub change: Change,
+}
+
+pub enum Change {
+    Set(Value),
+    Remove,
+    /// Removes all that [`Format::sources`] gives for the key, comments too.
+    MoveOut,
+    /// Sets the value, in the words of `source` where those fit.
+    MoveBack {
+        value: Value,
+        source: Option<String>,
+    },
+}
+
+impl Edit {
+    pub fn path(&self) -> Vec<String> {
+        [self.parents.as_slice(), std::slice::from_ref(&self.key)].concat()
+    }
+}
+
+impl Change {
+    /// The key's value afterwards.
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Set(value) | Self::MoveBack { value, .. } => Some(value),
+            Self::Remove | Self::MoveOut => None,
+        }
+    }
 }
 
 impl Format {
     /// Fails with the reason, as a phrase. An empty text is an empty object.
     pub fn read(self, text: &str) -> Result<Value, String> {
         let value = match self {
-            Self::Json => read_json(text)?,
+            Self::Json => edit_json::read(text)?,
             Self::Toml => parse_toml(text)?,
         };
         if value.is_object() || value.is_null() { Ok(value) } else { Err(NO_OBJECT.into()) }
     }
 
     pub fn edit(self, text: &str, edits: &[Edit]) -> Result<String, String> {
-        Ok(match self {
-            // The library drops the blank lines at either end of an object that it adds to.
-            Self::Json => in_layout_of(text, &edit_json(text, edits)?, str::is_empty),
-            // The library drops every carriage return, and the comments above a table that it removes.
-            Self::Toml => in_layout_of(text, &edit_toml(text, edits)?, |line| line.starts_with('#')),
-        })
-    }
-}
-
-fn edit_json(text: &str, edits: &[Edit]) -> Result<String, String> {
-    let tree = parse_json(if text.trim().is_empty() { "{}\n" } else { text })?;
-    let root = tree.object_value_or_create().ok_or(NO_OBJECT)?;
-    // Unlike Patchbay, other apps read a key only in its exact spelling.
-    let named = |object: &CstObject, key: &str| {
-        Vec::from_iter(named_properties(object).into_iter().filter(|(name, _)| name == key).map(|(_, found)| found))
-    };
-    let slot = |object: &CstObject, key: &str| {
-        named(object, key).pop().unwrap_or_else(|| object.append(key, CstInputValue::Null))
-    };
-    for Edit { parents, key, value } in edits {
-        let object = parents.iter().fold(root.clone(), |object, parent| slot(&object, parent).object_value_or_set());
-        match value {
-            Some(value) => slot(&object, key).set_value(copy(parse_json(&value.to_string())?.value())),
-            None => named(&object, key).into_iter().for_each(|found| found.remove()),
+        match self {
+            Self::Json => edit_json::edit(text, edits),
+            Self::Toml => edit_toml::edit(text, edits),
         }
     }
-    Ok(tree.to_string())
-}
 
-fn edit_toml(text: &str, edits: &[Edit]) -> Result<String, String> {
-    let mut document = text.parse::<DocumentMut>().map_err(|error| error.message().to_owned())?;
-    let mut headless = Table::new();
-    headless.set_implicit(true);
-    for Edit { parents, key, value } in edits {
-        let mut table: &mut dyn TableLike = document.as_table_mut();
-        for parent in parents {
-            let item = table.entry(parent).or_insert(Item::Table(headless.clone()));
-            table = item.as_table_like_mut().ok_or_else(|| format!("“{parent}” must be a table"))?;
-        }
-        match value.as_ref().map(toml_value) {
-            Some(toml_edit::Value::InlineTable(entry)) => table.insert(key, Item::Table(entry.into_table())),
-            Some(value) => table.insert(key, Item::Value(value)),
-            None => table.remove(key),
-        };
-    }
-    Ok(document.to_string())
-}
-
-fn toml_value(value: &Value) -> toml_edit::Value {
-    match value {
-        Value::Bool(boolean) => (*boolean).into(),
-        Value::Number(number) => number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Into::into),
-        Value::Array(items) => items.iter().map(toml_value).collect(),
-        Value::Object(members) => members.iter().map(|(key, member)| (key.as_str(), toml_value(member))).collect(),
-        Value::String(_) | Value::Null => value.as_str().unwrap_or_default().into(),
-    }
-}
-
-/// `new`, with the line endings of `old`, and with those of its dropped lines that `must_stay`.
-fn in_layout_of(old: &str, new: &str, must_stay: fn(&str) -> bool) -> String {
-    let newline = if old.contains("\r\n") { "\r\n" } else { "\n" };
-    let (old_lines, new_lines) = (Vec::from_iter(old.lines()), Vec::from_iter(new.lines()));
-    let with_endings = Vec::from_iter(old.split_inclusive('\n'));
-    let mut text = String::with_capacity(new.len());
-    for step in similar::capture_diff_slices(Algorithm::Myers, &old_lines, &new_lines) {
-        let (tag, in_old, in_new) = step.as_tag_tuple();
-        let is_equal = tag == DiffTag::Equal;
-        let stays = |line: &&&str| is_equal || must_stay(line.trim());
-        let (old, added) = (&with_endings[in_old], new_lines[in_new].iter().filter(|_| !is_equal));
-        let (above, below) = old.split_at(old.iter().take_while(stays).count());
-        for line in above.iter().chain(added).chain(below.iter().filter(stays)) {
-            text.push_str(line);
-            text.push_str(if line.ends_with('\n') { "" } else { newline });
+    /// How each entry that is to be removed is written.
+    pub fn sources(self, text: &str, removals: &[Edit]) -> Result<Vec<Option<String>>, String> {
+        match self {
+            _ if removals.is_empty() => Ok(Vec::new()),
+            Self::Json => edit_json::sources(text, removals),
+            Self::Toml => edit_toml::sources(text, removals),
         }
     }
-    if !old.is_empty() && !old.ends_with('\n') {
-        text.truncate(text.strip_suffix(newline).unwrap_or(&text).len());
-    }
-    text
+}
+
+pub fn newline_of(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
 #[cfg(test)]
@@ -125,7 +86,7 @@ mod tests {
     use super::*;
 
     fn edit(value: Option<Value>) -> [Edit; 1] {
-        [Edit { parents: vec!["s".into()], key: "ours".into(), value }]
+        [Edit { parents: vec!["s".into()], key: "ours".into(), change: value.map_or(Change::Remove, Change::Set) }]
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Our own entry in an app's file: writing it, and knowing it again under any name.
 
-use std::path::Path;
+use std::{collections::BTreeMap, path::Path};
 
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use super::{
     Apps,
     app_file::Listed,
     fields::Fields,
-    format::Edit,
+    format::{Change, Edit},
     table::{App, Shape},
 };
 use crate::with_tilde;
@@ -45,6 +45,18 @@ fn is_same_file(one: &Path, other: &Path) -> bool {
     one == other || one.canonicalize().is_ok_and(|one| other.canonicalize().is_ok_and(|other| one == other))
 }
 
+/// Whether Patchbay wrote this entry for a data folder that has been moved since. A path with a
+/// variable in it is the user's own, and only the app knows where it leads.
+fn was_left_behind(entry: &Listed, data_folder: &str) -> bool {
+    let is_plain = Path::new(data_folder).is_absolute() && !data_folder.contains(['$', '{', '%']);
+    is_plain && [NAME, SPARE_NAME].contains(&entry.name.as_str()) && !Path::new(data_folder).exists()
+}
+
+fn environment_of(entry: &Value) -> BTreeMap<String, String> {
+    let variables = ["env", "environment"].into_iter().filter_map(|key| entry[key].as_object()).flatten();
+    variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect()
+}
+
 impl Apps {
     /// Best first.
     pub(super) fn ours(&self, entries: &[Listed]) -> Vec<Ours> {
@@ -68,9 +80,14 @@ impl Apps {
                 _ => extra_args.push(word.clone()),
             }
         }
-        let data_folder = data_folder.as_deref().map(Path::new);
-        let is_for_this_folder = data_folder.is_some_and(|folder| is_same_file(folder, self.folder.path()));
-        if !is_gateway || (!is_for_this_folder && data_folder.is_some_and(Path::exists)) {
+        let names_this_folder = data_folder.as_ref().is_some_and(|folder| {
+            is_same_file(Path::new(&folder.replace("${userHome}", &self.home.to_string_lossy())), self.folder.path())
+        });
+        let is_for_this_folder = match &data_folder {
+            Some(folder) => names_this_folder || was_left_behind(listed, folder),
+            None => self.folder.is_default_in(&environment_of(&listed.value)),
+        };
+        if !is_gateway || !is_for_this_folder {
             return None;
         }
         let command = Path::new(&command);
@@ -79,7 +96,7 @@ impl Apps {
         } else if !is_same_file(command, &self.program) {
             let fate = if command.exists() { "another copy of Patchbay" } else { "no longer there" };
             Some(format!("Its entry runs {}, which is {fate}.", with_tilde(command)))
-        } else if !is_for_this_folder {
+        } else if !names_this_folder {
             Some("Its entry does not name this data folder.".to_owned())
         } else {
             fields.off_switch().map(|_| "Its entry for Patchbay is switched off.".to_owned())
@@ -104,7 +121,7 @@ impl Apps {
         let mut names = [NAME, SPARE_NAME].map(String::from).into_iter().chain(numbered);
         let key = names.find(|name| !entries.iter().any(|it| it.name.eq_ignore_ascii_case(name))).unwrap_or_default();
         let note = (key != NAME).then(|| format!("{} already has a “{NAME}”, so this entry is “{key}”.", app.name));
-        (Edit { parents: vec![app.section.to_owned()], key, value: Some(self.gateway_entry(app, &[])) }, note)
+        (Edit { parents: vec![app.section.to_owned()], key, change: Change::Set(self.gateway_entry(app, &[])) }, note)
     }
 
     /// Brings an entry up to date, and keeps its name and whatever else the user gave it.
@@ -113,7 +130,7 @@ impl Apps {
         let edit = |key: &str, value: Option<&Value>| Edit {
             parents: parents.clone(),
             key: key.to_owned(),
-            value: value.cloned(),
+            change: value.cloned().map_or(Change::Remove, Change::Set),
         };
         let (wanted, fields) = (self.gateway_entry(app, extra_args), Fields::of(&listed.value));
         let changed = wanted.as_object().into_iter().flatten().filter(|(key, value)| listed.value[key] != **value);

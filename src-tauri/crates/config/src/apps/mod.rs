@@ -5,6 +5,8 @@
 
 mod app_file;
 mod arrivals;
+mod edit_json;
+mod edit_toml;
 mod fields;
 mod format;
 mod gateway;
@@ -19,8 +21,9 @@ mod wire;
 
 use std::path::{Path, PathBuf};
 
+use app_file::AppFile;
 use patchbay_api::{Error, Result, text::one_line};
-use record::Records;
+use record::{Record, Records};
 use table::Root;
 pub use table::{APPS, App};
 
@@ -88,14 +91,35 @@ impl Apps {
         }
     }
 
-    /// The file that the app reads. One that Patchbay has changed comes first, so that the change can be undone.
-    fn locate(&self, app: &App) -> PathBuf {
+    /// The file that the app reads. One that has our entry, or that Patchbay has changed, comes first, so
+    /// that the change can be undone.
+    fn locate(&self, app: &'static App) -> PathBuf {
         let places = self.places(app);
-        let changed =
-            places.iter().find(|place| place.exists() && Records::of(&self.folder, app, place).path().exists());
-        let found = changed.or_else(|| places.iter().find(|place| place.exists()));
+        let existing = Vec::from_iter(places.iter().filter(|place| place.exists()));
+        let connected = existing.iter().find(|place| existing.len() == 1 || self.has_our_entry(app, place));
+        let changed = || existing.iter().find(|place| Records::of(&self.folder, app, place).path().exists());
+        let found = connected.or_else(changed).or(existing.first()).copied();
         let found = found.or_else(|| places.iter().find(|place| self.shows_app(place)));
         found.or(places.get(app.usual_place)).or(places.first()).cloned().unwrap_or_default()
+    }
+
+    fn has_our_entry(&self, app: &'static App, place: &Path) -> bool {
+        AppFile::open(app, place).is_ok_and(|file| !self.ours(&file.entries()).is_empty())
+    }
+
+    fn other_places(&self, app: &App, place: &Path) -> Vec<PathBuf> {
+        self.places(app).into_iter().filter(|other| other != place).collect()
+    }
+
+    /// The record of one file, with the servers moved out of any of the app's: it may have moved its file since.
+    fn record(&self, app: &App, place: &Path) -> Result<Record> {
+        let mut record = Records::of(&self.folder, app, place).load()?;
+        for other in self.other_places(app, place) {
+            let mut moved = Records::of(&self.folder, app, &other).load()?.moved;
+            moved.retain(|theirs| !record.moved.iter().any(|own| own.name == theirs.name));
+            record.moved.extend(moved);
+        }
+        Ok(record)
     }
 
     /// Whether the file is there, or a folder that the app made for it.

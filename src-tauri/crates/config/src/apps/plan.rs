@@ -1,4 +1,4 @@
-//! What connecting or disconnecting would make of an app's file. Nothing here writes.
+//! What connecting or disconnecting would make of an app's file. Nothing here changes it.
 
 use encoding_rs::Encoding;
 use patchbay_api::{
@@ -12,7 +12,7 @@ use super::{
     Apps,
     app_file::{AppFile, Listed, member, read_bytes},
     arrivals::Arrivals,
-    format::Edit,
+    format::{Change, Edit},
     record::{Moved, Record, Records, digest},
     table::Mark,
 };
@@ -40,10 +40,15 @@ impl Plan {
 
 impl Apps {
     pub(super) fn plan(&self, file: &AppFile, record: Record, wiring: &Wiring) -> Result<Plan> {
-        match wiring {
-            Wiring::Connect { moving } => self.plan_connection(file, record, moving),
-            Wiring::Disconnect { write_back } => self.plan_disconnection(file, record, *write_back),
+        let plan = match wiring {
+            Wiring::Connect { moving } => self.plan_connection(file, record, moving)?,
+            Wiring::Disconnect { write_back } => self.plan_disconnection(file, record, *write_back)?,
+        };
+        // Servers are switched on before the file is written, so a refusal must come earlier than that.
+        if plan.after.bytes != file.bytes {
+            file::check_replaceable(&file.path).map_err(file::cannot("write", &file.path))?;
         }
+        Ok(plan)
     }
 
     fn plan_connection(&self, file: &AppFile, mut record: Record, moving: &[String]) -> Result<Plan> {
@@ -59,11 +64,17 @@ impl Apps {
             }
         };
         let arrivals = self.plan_moves(file, &entries, moving, &mut notes)?;
-        for entry in entries.iter().filter(|entry| entry.project.is_none() && moving.contains(&entry.name)) {
-            edits.push(entry.removal());
+        let leaving = Vec::from_iter(entries.iter().filter(|it| it.project.is_none() && moving.contains(&it.name)));
+        let removals = Vec::from_iter(leaving.iter().map(|entry| Edit { change: Change::MoveOut, ..entry.removal() }));
+        let sources = app.format.sources(&file.text, &removals).map_err(file::cannot("edit", &file.path))?;
+        edits.extend(removals);
+        // They go back in the order of the file, which reading TOML does not keep.
+        let mut leaving = Vec::from_iter(leaving.into_iter().zip(sources));
+        leaving.sort_by_cached_key(|(_, source)| file.text.find(source.as_deref()?));
+        for (entry, source) in leaving {
             let Listed { parents, name, value, .. } = entry.clone();
             record.moved.retain(|earlier| (&earlier.parents, &earlier.name) != (&parents, &name));
-            record.moved.push(Moved { parents, name, value });
+            record.moved.push(Moved { parents, name, value, source });
         }
 
         let drops_mark = app.mark == Mark::LosesServers && file.mark().is_some();
@@ -74,7 +85,12 @@ impl Apps {
             notes.push(format!("{} has no config yet, so the file is new.", app.name));
         }
         let after = edited(file, &edits, file.mark().filter(|_| !drops_mark))?;
-        if self.ours(&after.entries()).first().is_some_and(|ours| ours.listed.is_excluded) {
+        if let Some(ours) = self.ours(&after.entries()).first().filter(|ours| ours.listed.is_excluded) {
+            if !moving.is_empty() {
+                let why = format!("{}'s own settings leave Patchbay's entry out, so it would lose them", app.name);
+                let advice = format!("Allow “{}” there first", one_line(&ours.listed.name, 60));
+                return Err(Error::new(ErrorCode::Conflict, format!("No servers can be moved: {why}. {advice}.")));
+            }
             notes.push(format!("{}'s own settings leave this entry out. Allow it there.", app.name));
         }
         notes.extend(app.advice.map(String::from));
@@ -128,9 +144,9 @@ impl Apps {
     fn plan_disconnection(&self, file: &AppFile, mut record: Record, write_back: bool) -> Result<Plan> {
         let (app, entries, mut notes) = (file.app, file.entries(), Vec::new());
         let (ours, mut edits) = (self.ours(&entries), Vec::new());
-        for Moved { parents, name, value } in record.moved.extract_if(.., |_| write_back) {
+        for Moved { parents, name, value, source } in record.moved.extract_if(.., |_| write_back) {
             match entries.iter().find(|entry| entry.project.is_none() && entry.name == name) {
-                None => edits.push(Edit { parents, key: name, value: Some(value) }),
+                None => edits.push(Edit { parents, key: name, change: Change::MoveBack { value, source } }),
                 Some(entry) if entry.value == value => {}
                 Some(_) => notes.push(format!("{} has another “{}” now, which stays.", app.name, one_line(&name, 60))),
             }
@@ -138,7 +154,7 @@ impl Apps {
         let section = file.root[app.section].as_object();
         let holds_only_ours = edits.is_empty() && !ours.is_empty() && section.is_some_and(|it| it.len() == ours.len());
         if record.made_section && holds_only_ours && ours.iter().all(|it| it.listed.parents == [app.section]) {
-            edits.push(Edit { parents: Vec::new(), key: app.section.to_owned(), value: None });
+            edits.push(Edit { parents: Vec::new(), key: app.section.to_owned(), change: Change::Remove });
         } else {
             edits.extend(ours.iter().map(|ours| ours.listed.removal()));
         }

@@ -38,6 +38,8 @@ pub struct Moved {
     pub parents: Vec<String>,
     pub name: String,
     pub value: Value,
+    /// Its text in the file, with its comments.
+    pub source: Option<String>,
 }
 
 #[derive(Serialize)]

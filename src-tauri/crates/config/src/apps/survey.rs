@@ -13,7 +13,6 @@ use super::{
     app_file::{AppFile, Listed},
     arrivals::{Arrival, Arrivals, target},
     find, gateway,
-    record::Records,
     table::{APPS, App, Mark},
     translate::Translated,
 };
@@ -44,12 +43,12 @@ impl Apps {
     fn describe(&self, app: &'static App, config: &Config, settings: &Settings) -> OtherApp {
         let path = self.locate(app);
         let row = |state| plain_row(app.id, app.name, state, &path);
-        let record = Records::of(&self.folder, app, &path).load();
+        let record = self.record(app, &path);
         let (file, record) = match AppFile::open(app, &path).and_then(|file| Ok((file, record?))) {
             Ok(read) => read,
             Err(error) => return OtherApp { problem: Some(error.message), ..row(AppState::Unreadable) },
         };
-        let (entries, mut notes) = (file.entries(), self.notes_on(&file));
+        let (entries, notes) = (file.entries(), self.notes_on(&file));
         let ours = self.ours(&entries).into_iter().next();
         let mut row = row(match &ours {
             Some(ours) if ours.problem.is_some() => AppState::Outdated,
@@ -57,24 +56,26 @@ impl Apps {
             None if self.shows_app(&path) => AppState::Disconnected,
             None => AppState::NotFound,
         });
-        if ours.as_ref().is_some_and(|ours| ours.listed.is_excluded) {
-            notes.push(format!("{}'s own settings leave Patchbay's entry out. Allow it there.", app.name));
-        }
+        let is_left_out = ours.as_ref().is_some_and(|ours| ours.listed.is_excluded);
+        let left_out =
+            is_left_out.then(|| format!("{}'s own settings leave Patchbay's entry out. Allow it there.", app.name));
         let servers = Vec::from_iter(self.servers(app, &entries, config, settings).into_iter().map(|(_, it)| it));
         let doubled = servers.iter().filter(|server| server.is_doubled).count();
-        if row.state == AppState::Connected && doubled > 0 {
+        if row.state == AppState::Connected && is_left_out {
+            row.status = "Blocked by its own settings".to_owned();
+        } else if row.state == AppState::Connected && doubled > 0 {
             row.status += &format!(" · {doubled} loaded twice");
         } else if row.state == AppState::Disconnected && !servers.is_empty() {
             row.status += &format!(" · {}", count(servers.len(), "server"));
         }
         let moved = record.moved.into_iter().map(|moved| moved.name).collect();
-        OtherApp { problem: ours.and_then(|ours| ours.problem), notes, servers, moved, ..row }
+        OtherApp { problem: ours.and_then(|ours| ours.problem).or(left_out), notes, servers, moved, ..row }
     }
 
     /// What may keep the app from seeing a change to this file.
     pub(super) fn notes_on(&self, file: &AppFile) -> Vec<String> {
         let name = file.app.name;
-        let others = self.places(file.app).into_iter().filter(|place| *place != file.path && place.exists());
+        let others = self.other_places(file.app, &file.path).into_iter().filter(|place| place.exists());
         let mut notes = Vec::from_iter(others.map(|other| {
             format!("There is also {}. It is left alone, as {name} looks there later.", with_tilde(&other))
         }));

@@ -1,7 +1,10 @@
 //! Writing to an app's file, in an order that loses nothing if it is cut short: first the moved
 //! servers are on in Patchbay, then the backup and the record are saved, and last the file is replaced.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use patchbay_api::{
     Result,
@@ -9,7 +12,7 @@ use patchbay_api::{
 };
 
 use super::{
-    Apps,
+    App, Apps,
     app_file::{AppFile, read_bytes},
     arrivals::{self, Arrivals},
     find,
@@ -25,17 +28,41 @@ impl Apps {
     pub fn preview_wiring(&self, id: &str, wiring: &Wiring) -> Result<AppChange> {
         let app = find(id)?;
         let file = AppFile::open(app, &self.locate(app))?;
-        Ok(self.plan(&file, Records::of(&self.folder, app, &file.path).load()?, wiring)?.show(&file))
+        let mut change = self.plan(&file, self.record(app, &file.path)?, wiring)?.show(&file);
+        change.notes.extend(self.copies(app, &file.path, wiring).into_iter().map(|copy| note_on_copy(&copy)));
+        Ok(change)
     }
 
     /// Changes the file as it is now, whatever it was at the preview.
     pub fn wire(&self, id: &str, wiring: &Wiring) -> Result<AppChange> {
         let app = find(id)?;
         let path = self.locate(app);
-        let records = Records::of(&self.folder, app, &path);
+        let mut change = self.wire_file(app, &path, wiring)?;
+        for copy in self.copies(app, &path, wiring) {
+            self.wire_file(app, &copy, wiring)?;
+            change.notes.push(note_on_copy(&copy));
+        }
+        if matches!(wiring, Wiring::Disconnect { write_back: true }) {
+            // The servers are back, wherever they were moved from.
+            for other in self.other_places(app, &path) {
+                Records::of(&self.folder, app, &other).save(&Record::default())?;
+            }
+        }
+        Ok(change)
+    }
+
+    /// The app's other files that a disconnect must change too.
+    fn copies(&self, app: &'static App, path: &Path, wiring: &Wiring) -> Vec<PathBuf> {
+        let mut others = self.other_places(app, path);
+        others.retain(|other| matches!(wiring, Wiring::Disconnect { .. }) && self.has_our_entry(app, other));
+        others
+    }
+
+    fn wire_file(&self, app: &'static App, path: &Path, wiring: &Wiring) -> Result<AppChange> {
+        let records = Records::of(&self.folder, app, path);
         let _lock = records.lock()?;
         for _ in 0..ATTEMPTS {
-            let (file, old_record) = (AppFile::open(app, &path)?, records.load()?);
+            let (file, old_record) = (AppFile::open(app, path)?, self.record(app, path)?);
             let mut plan = self.plan(&file, old_record.clone(), wiring)?;
             let mut change = plan.show(&file);
             if change.diff.is_some() {
@@ -58,7 +85,7 @@ impl Apps {
             records.save(&if is_over { Record::default() } else { plan.record })?;
             return Ok(change);
         }
-        Err(file::cannot("write", &path)(format!("{} keeps changing it; close it and try again", app.name)))
+        Err(file::cannot("write", path)(format!("{} keeps changing it; close it and try again", app.name)))
     }
 
     fn take_in(&self, arrivals: &Arrivals) -> Result<()> {
@@ -66,6 +93,10 @@ impl Apps {
         arrivals::save(&self.folder, &new, true)?;
         present.iter().try_for_each(|arrival| ConfigFile(&self.folder).set_active(&arrival.name, true))
     }
+}
+
+fn note_on_copy(copy: &Path) -> String {
+    format!("Patchbay's entry is taken out of {} too.", with_tilde(copy))
 }
 
 fn note_write(Plan { after, record, .. }: &mut Plan, before: &AppFile, backup: Option<u64>) {
