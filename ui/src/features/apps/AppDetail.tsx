@@ -46,7 +46,12 @@ export function AppDetail({ app, onToggle, onWire, onImport }: Props) {
               {problem}
             </Notice>
           )}
-          {state === "connected" && doubled.length > 0 && (
+          {state === "connected" && problem && (
+            <Notice tone="warning" title={`${name} does not load Patchbay`}>
+              {problem}
+            </Notice>
+          )}
+          {state === "connected" && !problem && doubled.length > 0 && (
             <Notice
               tone="warning"
               title={`${name} loads ${count(doubled.length, "server")} twice`}
