@@ -15,16 +15,13 @@ use std::{
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::{
-    io::{ReadHalf, WriteHalf},
-    sync::mpsc,
-};
+use tokio::sync::mpsc;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
     Error, ErrorCode, Request, Result,
     servers::StopHub,
-    socket::{self, Stream},
+    socket::{self, ReadHalf, WriteHalf},
     start::{program, start_hub},
     wire::{self, FromClient, FromHub, Greeting, Reader, Welcome},
 };
@@ -107,7 +104,7 @@ impl Client {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return Err(error),
             Err(_) => return Ok(Greeted::NoHub),
         };
-        let (reader, mut writer) = tokio::io::split(stream);
+        let (reader, mut writer) = socket::split(stream)?;
         let mut reader = Reader::new(reader);
         if wire::write(&mut writer, greeting).await.is_err() {
             return Ok(Greeted::NoHub);
@@ -198,8 +195,8 @@ impl<U, R> Drop for Pending<U, R> {
 }
 
 async fn pump(
-    mut reader: Reader<ReadHalf<Stream>>,
-    mut writer: WriteHalf<Stream>,
+    mut reader: Reader<ReadHalf>,
+    mut writer: WriteHalf,
     mut unsent: mpsc::UnboundedReceiver<FromClient>,
     inboxes: Inboxes,
 ) {

@@ -12,7 +12,7 @@ use std::{
 
 use patchbay_api::{
     Error, Request, Result, Updates, activity, app_views, apps, explore, gateway, history, memory, servers, settings,
-    socket::Stream,
+    socket::{self, Stream},
     text::one_line,
     wire::{self, FromClient, FromHub, Greeting, PROTOCOL, Reader, Welcome},
 };
@@ -52,7 +52,7 @@ pub struct Session {
 
 pub async fn serve(hub: Arc<Hub>, stream: Stream) {
     static LAST_ID: AtomicU64 = AtomicU64::new(0);
-    let (reader, mut writer) = tokio::io::split(stream);
+    let Ok((reader, mut writer)) = socket::split(stream) else { return };
     let mut reader = Reader::new(reader);
     let Ok(Some(Greeting { protocol, project, env, provider, name, has_roots })) =
         timeout(GREETING_LIMIT, reader.next()).await

@@ -5,11 +5,13 @@ use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
+#[cfg(unix)]
+mod halves;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod platform;
 
-pub use platform::{Listener, Stream, connect};
+pub use platform::{Listener, ReadHalf, Stream, WriteHalf, connect, split};
 
 /// A short name for a data folder, the same by whichever link it is reached.
 pub fn folder_id(data_folder: &Path) -> std::io::Result<String> {

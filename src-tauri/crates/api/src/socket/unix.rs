@@ -9,6 +9,8 @@ use nix::unistd::geteuid;
 use tokio::net::UnixListener;
 pub use tokio::net::UnixStream as Stream;
 
+pub use super::halves::{ReadHalf, WriteHalf, split};
+
 /// macOS allows 104 bytes, with the closing NUL.
 const MAX_PATH_BYTES: usize = 103;
 

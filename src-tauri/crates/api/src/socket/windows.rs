@@ -6,6 +6,13 @@ use interprocess::{
     os::windows::{local_socket::ListenerOptionsExt, security_descriptor::SecurityDescriptor},
 };
 
+pub type ReadHalf = tokio::io::ReadHalf<Stream>;
+pub type WriteHalf = tokio::io::WriteHalf<Stream>;
+
+pub fn split(stream: Stream) -> io::Result<(ReadHalf, WriteHalf)> {
+    Ok(tokio::io::split(stream))
+}
+
 pub async fn connect(data_folder: &Path) -> io::Result<Stream> {
     Stream::connect(pipe_name(data_folder)?).await
 }

@@ -31,7 +31,8 @@ const SESSION_IDLE_LIMIT: Duration = Duration::from_secs(12 * 3_600);
 
 /// Serves one client until it closes standard input.
 pub async fn on_stdio(server: impl Service<RoleServer>) -> io::Result<()> {
-    match server.serve(Exact(stdio::Stdio::open())).await {
+    // Boxed, since rmcp moves each request's future a dozen times.
+    match server.into_dyn().serve(Exact(stdio::Stdio::open())).await {
         Ok(running) => running.waiting().await.map(drop).map_err(io::Error::other),
         Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
         Err(error) => Err(io::Error::other(error)),

@@ -6,7 +6,7 @@ use std::io;
 use futures::{StreamExt, stream::BoxStream};
 use rmcp::{
     ErrorData, RoleServer,
-    model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
+    model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, RequestId, ServerJsonRpcMessage},
     transport::{
         Transport,
         async_rw::AsyncRwTransport,
@@ -14,6 +14,7 @@ use rmcp::{
     },
 };
 use serde::Deserialize;
+use serde_json::Value;
 use tokio::io::{BufReader, Empty};
 
 use crate::{
@@ -73,5 +74,15 @@ fn read(line: &Line) -> Result<ClientJsonRpcMessage, Unread> {
         return Err(Unread::TooLarge);
     }
     let text = str::from_utf8(&line.head).map_err(|_| Unread::NotJson)?;
-    ClientJsonRpcMessage::deserialize(raw::parse(text.trim_start_matches('\u{feff}'))?).map_err(|_| Unread::Malformed)
+    let message = raw::parse(text.trim_start_matches('\u{feff}'))?;
+    tool_call(&message).or_else(|| Deserialize::deserialize(message).ok()).ok_or(Unread::Malformed)
+}
+
+/// rmcp finds a message's kind by trying each in turn, which is a third of the gateway's work for a call.
+fn tool_call(message: &Value) -> Option<ClientJsonRpcMessage> {
+    if message["method"] != "tools/call" || message["jsonrpc"] != "2.0" {
+        return None;
+    }
+    let (call, id) = (CallToolRequest::deserialize(message).ok()?, RequestId::deserialize(&message["id"]).ok()?);
+    Some(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(call), id))
 }
