@@ -62,9 +62,16 @@ async function rehearse(desktop, program) {
     }
     const ms = performance.now() - began;
     await pause(SETTLE_MS);
-    const mib = sum(ours(desktop), "mib");
+    const processes = ours(desktop);
+    const [mib, hubMib] = [
+      sum(processes, "mib"),
+      sum(
+        processes.filter(({ name }) => name === "patchbay"),
+        "mib",
+      ),
+    ];
     await end(desktop, app);
-    return { ms, mib };
+    return { ms, mib, windowMib: mib - hubMib };
   };
 }
 
@@ -82,9 +89,9 @@ async function measure(desktop) {
   }
   const row = (field) => {
     const [bare, patchbay] = Object.values(runs).map((results) => median(results.map((result) => result[field])));
-    return { bare: Math.round(bare), patchbay: Math.round(patchbay), ratio: Number((patchbay / bare).toFixed(2)) };
+    return { bare: Math.round(bare), patchbay: Math.round(patchbay), ratio: Number((patchbay / bare).toPrecision(3)) };
   };
-  console.table({ "start, ms": row("ms"), "memory with the hub, MiB": row("mib") });
+  console.table({ "start, ms": row("ms"), "memory, MiB": row("windowMib"), "with the hub, MiB": row("mib") });
 
   desktop.writeConfig(servers(true));
   desktop.launch(patchbayDesktop);
