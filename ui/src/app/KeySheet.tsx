@@ -8,7 +8,8 @@ const groups = [...new Set(all.map(({ group }) => group))];
 export function KeySheet({ onClose }: { onClose: () => void }) {
   return (
     <Dialog title="Keyboard shortcuts" description="In a text field, letters type as usual." onClose={onClose}>
-      <div className="dialog-body">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
+      <div className="dialog-body" tabIndex={0} data-dialog-focus>
         <div className="key-sheet">
           {groups.map((group) => (
             <section key={group}>

@@ -50,7 +50,8 @@ export function WiringDialog({ app, wiring: first, onClose }: Props) {
 
   return (
     <Dialog title={title} description="Only these lines change, and Patchbay keeps a backup." onClose={onClose}>
-      <div className="dialog-body">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
+      <div className="dialog-body" tabIndex={0}>
         <FieldError message={(error ?? failure)?.message} />
         {wiring.type === "connect" && app.servers.length > 0 && (
           <Moves app={app} moving={wiring.moving} onChange={(moving) => setWiring({ type: "connect", moving })} />

@@ -155,7 +155,8 @@ function Confirmation({ tool, json, onRun, onClose }: ConfirmationProps) {
   const isDestructive = tool.mark === "destructive";
   return (
     <Dialog title={`Run “${tool.name}”?`} description={tool.warning ?? ""} onClose={onClose}>
-      <div className="dialog-body">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
+      <div className="dialog-body" tabIndex={0}>
         <div className="inset">{json === "{}" ? "With no arguments." : <LongText text={json} />}</div>
       </div>
       <footer className="dialog-footer">
