@@ -15,7 +15,14 @@ export async function listen(home, handle, { tls } = {}) {
     await handle(request, response);
   });
   const start = (port) => once(server.listen(port, "127.0.0.1"), "listening");
-  const stop = () => new Promise((stopped) => server.close(stopped).closeAllConnections());
+  // `closeAllConnections` misses a connection whose TLS handshake is under way, and `close` would wait for it.
+  const sockets = new Set();
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
+  const stop = () =>
+    new Promise((stopped) => {
+      server.close(stopped);
+      for (const socket of sockets) socket.destroy();
+    });
   await start(0);
   home.onEnd(stop);
   const { port } = server.address();
