@@ -2,7 +2,9 @@
 
 use tauri::{WebviewUrl, WebviewWindowBuilder, http::Response};
 
-const PAGE: &str = r#"<!doctype html><p style="margin: 430px 0 0 200px">One line, where Patchbay lists its servers."#;
+const PAGE: &str = r#"<!doctype html>
+<p style="position: fixed; top: 120px; left: 520px">A line where Patchbay shows a server's detail.
+<p style="position: fixed; top: 414px; left: 200px">A line where it lists the servers."#;
 
 fn main() -> tauri::Result<()> {
     tauri::Builder::default()

@@ -1,19 +1,24 @@
 //! The one connection to the hub that the window and the tray share.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Duration};
 
-use patchbay_api::{Client, Error, ErrorCode, Result, wire::Greeting};
-use tokio::sync::Mutex;
+use patchbay_api::{Client, Error, ErrorCode, Result, Step, servers::WatchState, state::State, wire::Greeting};
+use tauri::{AppHandle, Manager};
+use tokio::sync::{Mutex, watch};
+
+const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Hub {
     data_folder: PathBuf,
     greeting: Greeting,
     client: Mutex<Option<Client>>,
+    /// `None` while the hub is out of reach.
+    pub state: watch::Sender<Option<State>>,
 }
 
 impl Hub {
     pub fn new(data_folder: PathBuf, greeting: Greeting) -> Self {
-        Self { data_folder, greeting, client: Mutex::default() }
+        Self { data_folder, greeting, client: Mutex::default(), state: watch::Sender::default() }
     }
 
     /// The live connection. If the hub has ended, this starts another.
@@ -30,6 +35,20 @@ impl Hub {
             return Err(Error::new(ErrorCode::HubOlder, "A hub from before the upgrade is still in use."));
         }
         Ok(current.insert(client).clone())
+    }
+}
+
+/// Starts the hub if need be, and keeps [`Hub::state`] current.
+pub async fn follow(app: AppHandle) {
+    let hub = app.state::<Hub>();
+    loop {
+        if let Ok(mut states) = hub.client().await.and_then(|client| client.start(WatchState {})) {
+            while let Ok(Step::Update(state)) = states.next().await {
+                hub.state.send_replace(Some(state));
+            }
+        }
+        hub.state.send_if_modified(|state| state.take().is_some());
+        tokio::time::sleep(RECONNECT_PAUSE).await;
     }
 }
 

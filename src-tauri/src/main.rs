@@ -9,6 +9,8 @@ mod hub;
 mod link_hints;
 mod login;
 mod preferences;
+#[cfg(target_os = "linux")]
+mod presize;
 mod tray;
 mod window;
 
@@ -81,8 +83,12 @@ fn main() -> anyhow::Result<()> {
         ])
         .setup(move |app| {
             app.manage(Preferences::load(app.handle(), &folder)?);
-            tray::start(app.handle());
-            if flags.tray && tray::exists(app.handle()) {
+            tauri::async_runtime::spawn(hub::follow(app.handle().clone()));
+            // Otherwise the tray is made once the window shows, so as not to hold it up.
+            if flags.tray {
+                tray::start(app.handle());
+            }
+            if tray::exists(app.handle()) {
                 #[cfg(target_os = "linux")]
                 login::open_unless_panel_comes(app.handle().clone());
             } else {

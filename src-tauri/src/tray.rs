@@ -4,12 +4,11 @@
 
 use std::{
     panic::{AssertUnwindSafe, catch_unwind},
-    time::Duration,
+    sync::Once,
 };
 
 use patchbay_api::{
-    Step,
-    servers::{SetActive, WatchState},
+    servers::SetActive,
     state::{Server, State},
     text::one_line,
 };
@@ -24,64 +23,49 @@ use crate::{hub::Hub, window};
 
 const ID: &str = "patchbay";
 const SERVER_ITEM: &str = "server:";
-const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
-
-/// The hub's state, or `None` while the hub is out of reach.
-type Shown = watch::Sender<Option<State>>;
 
 pub fn exists(app: &AppHandle) -> bool {
     app.tray_by_id(ID).is_some()
 }
 
-/// Where no tray can be made, the app goes on without one and ends with its window.
+/// Only the first call counts. Where no tray can be made, the app goes on without one and ends with its window.
 pub fn start(app: &AppHandle) {
-    let shown = Shown::new(None);
+    static STARTED: Once = Once::new();
+    STARTED.call_once(|| build(app));
+}
+
+fn build(app: &AppHandle) {
     let builder = TrayIconBuilder::with_id(ID).tooltip("Patchbay").icon(tauri::include_image!("../icons/128x128.png"));
-    let builder = builder.on_menu_event({
-        let shown = shown.clone();
-        move |app, event| clicked(app, &event, &shown)
-    });
+    let builder = builder.on_menu_event(clicked);
     // On Linux the indicator library is loaded here, and its binding panics if it is missing.
     let Ok(Ok(icon)) = catch_unwind(AssertUnwindSafe(|| builder.build(app))) else {
         eprintln!("Patchbay runs without a tray. On Linux the tray needs libayatana-appindicator3.");
         return;
     };
-    tauri::async_runtime::spawn(keep_drawn(icon, shown.subscribe()));
-    tauri::async_runtime::spawn(follow_hub(app.clone(), shown));
+    tauri::async_runtime::spawn(keep_drawn(icon, app.state::<Hub>().state.subscribe()));
 }
 
-async fn follow_hub(app: AppHandle, shown: Shown) {
-    loop {
-        if let Ok(mut states) = app.state::<Hub>().client().await.and_then(|hub| hub.start(WatchState {})) {
-            while let Ok(Step::Update(state)) = states.next().await {
-                shown.send_replace(Some(state));
-            }
-        }
-        shown.send_if_modified(|state| state.take().is_some());
-        tokio::time::sleep(RECONNECT_PAUSE).await;
-    }
-}
-
-fn clicked(app: &AppHandle, event: &MenuEvent, shown: &Shown) {
+fn clicked(app: &AppHandle, event: MenuEvent) {
     match event.id().as_ref() {
         "open" => window::open(app, None),
         "search" => window::open(app, Some("memory")),
         "quit" => app.exit(0),
         id => {
             if let Some(name) = id.strip_prefix(SERVER_ITEM) {
-                tauri::async_runtime::spawn(toggle(app.clone(), name.to_owned(), shown.clone()));
+                tauri::async_runtime::spawn(toggle(app.clone(), name.to_owned()));
             }
         }
     }
 }
 
-async fn toggle(app: AppHandle, name: String, shown: Shown) {
-    let active = !shown.borrow().iter().flat_map(|state| &state.servers).any(|it| it.name == name && it.active);
-    let switch = async { app.state::<Hub>().client().await?.ask(SetActive { name, active }).await };
+async fn toggle(app: AppHandle, name: String) {
+    let hub = app.state::<Hub>();
+    let active = !hub.state.borrow().iter().flat_map(|state| &state.servers).any(|it| it.name == name && it.active);
+    let switch = async { hub.client().await?.ask(SetActive { name, active }).await };
     if let Err(error) = switch.await {
         eprintln!("{error}");
         // The item has ticked itself, so it is drawn again. The window shows what is wrong.
-        shown.send_modify(|_| {});
+        hub.state.send_modify(|_| {});
         window::open(&app, Some("servers"));
     }
 }

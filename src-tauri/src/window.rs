@@ -1,13 +1,14 @@
 //! The window. Closing it destroys the webview; opening it again builds a new one.
 
 use patchbay_api::{Error, text::is_safe_to_open};
+use serde_json::Value;
 use tauri::{
-    AppHandle, Emitter, Manager, Theme, WebviewUrl, WebviewWindowBuilder, WindowEvent,
+    AppHandle, Emitter, Manager, Theme, WebviewUrl, WebviewWindow, WebviewWindowBuilder, WindowEvent,
     webview::{Color, NewWindowResponse, PageLoadEvent},
 };
 use url::Url;
 
-use crate::{app_views, bridge::Requests, preferences::Preferences};
+use crate::{app_views, bridge::Requests, hub::Hub, preferences::Preferences, tray};
 
 const LABEL: &str = "main";
 
@@ -52,10 +53,13 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         // On Linux and macOS this is asked for frames too.
         .on_navigation(|url| is_own_page(url) || app_views::is_view(url))
         .on_new_window(|_, _| NewWindowResponse::Deny)
-        .on_page_load(|window, load| match load.event() {
-            PageLoadEvent::Started => window.state::<Requests>().cancel_all(),
-            PageLoadEvent::Finished => {
-                let _ = window.show().and_then(|()| window.set_focus());
+        .on_page_load(|window, load| {
+            let outcome = match load.event() {
+                PageLoadEvent::Started => prepare_page(&window),
+                PageLoadEvent::Finished => show(&window),
+            };
+            if let Err(error) = outcome {
+                eprintln!("Could not show the window: {error}");
             }
         })
         .build()?;
@@ -70,6 +74,24 @@ pub fn create(app: &AppHandle) -> tauri::Result<()> {
         }
     });
     window.set_background_color(Some(if window.theme()? == Theme::Dark { DARK_SURFACE } else { LIGHT_SURFACE }))
+}
+
+fn prepare_page(window: &WebviewWindow) -> tauri::Result<()> {
+    window.state::<Requests>().cancel_all();
+    #[cfg(target_os = "linux")]
+    window.with_webview(crate::presize::to_window)?;
+    // With this, the first frame need not wait for the page's own subscription.
+    let state = serde_json::to_string(&*window.state::<Hub>().state.borrow())?;
+    window.eval(format!("window.firstState = {};", Value::String(state)))
+}
+
+fn show(window: &WebviewWindow) -> tauri::Result<()> {
+    window.show()?;
+    window.set_focus()?;
+    let app = window.app_handle().clone();
+    // From another thread, this queues up behind the showing.
+    tauri::async_runtime::spawn(async move { app.clone().run_on_main_thread(move || tray::start(&app)) });
+    Ok(())
 }
 
 /// Tauri serves the embedded pages from the first address, and on Windows from the second.

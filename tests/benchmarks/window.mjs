@@ -10,15 +10,18 @@ import { Desktop, patchbayDesktop } from "../desktop/support/desktop.mjs";
 import { binaries } from "../support/home.mjs";
 import { quirky } from "../support/servers.mjs";
 import { eventually } from "../support/wait.mjs";
-import { inHome, median, processesIn, sum } from "./support.mjs";
+import { inHome, processesIn, sum } from "./support.mjs";
 
-const [SERVERS, ROUNDS, SETTLE_MS, IDLE_MS] = [20, 9, 1500, 30_000];
-/** A patch of the window where both programs draw text: in Patchbay's, rows of the list. */
-const PATCH = { left: 200, top: 390, width: 160, height: 50 };
+const [SERVERS, ROUNDS, SETTLE_MS, IDLE_MS] = [20, 21, 1500, 30_000];
+/** Patches of the window where both programs draw text: in Patchbay's, rows of the list and a server's detail. */
+const PATCHES = [
+  { left: 200, top: 390, width: 160, height: 50 },
+  { left: 520, top: 100, width: 300, height: 50 },
+];
 const bare = join(binaries, "examples/bare");
 
-/** Returns a function that reads the patch from Xvfb's frame buffer, which is an XWD file. */
-async function patchReader(desktop) {
+/** Returns a function for each patch that reads it from Xvfb's frame buffer, which is an XWD file. */
+async function patchReaders(desktop) {
   const [id] = await desktop.untilWindows(1);
   const geometry = await desktop.tool("xdotool", "getwindowgeometry", id);
   const [x, y] = geometry.match(/\d+(?=,)|(?<=,)\d+/g).map(Number);
@@ -30,8 +33,10 @@ async function patchReader(desktop) {
   const header = read(100, 0);
   const [start, lineBytes] = [header.readUInt32BE(0) + header.readUInt32BE(76) * 12, header.readUInt32BE(48)];
   // xdotool counts the title bar twice, so the patch may lie that much lower.
-  const line = (_, row) => read(PATCH.width * 4, start + (y + PATCH.top + row) * lineBytes + (x + PATCH.left) * 4);
-  return () => Buffer.concat(Array.from({ length: PATCH.height }, line));
+  return PATCHES.map(({ left, top, width, height }) => {
+    const line = (_, row) => read(width * 4, start + (y + top + row) * lineBytes + (x + left) * 4);
+    return () => Buffer.concat(Array.from({ length: height }, line));
+  });
 }
 
 const ours = (desktop) => processesIn(desktop).filter(({ name }) => /^(patchbay|bare|WebKit)/.test(name));
@@ -46,34 +51,37 @@ async function end(desktop, app) {
 /** Runs a program once to learn how it looks, and returns a function that measures a launch. */
 async function rehearse(desktop, program) {
   const first = desktop.launch(program);
-  const patch = await patchReader(desktop);
+  const readers = await patchReaders(desktop);
   await pause(2 * SETTLE_MS);
-  const drawn = patch();
-  assert.ok(new Set(drawn).size > 8, `${program} shows no text in the patch`);
+  const [showsList, showsDetail] = readers.map((read) => {
+    const drawn = read();
+    assert.ok(new Set(drawn).size > 8, `${program} shows no text in a patch`);
+    return () => read().equals(drawn);
+  });
   await end(desktop, first);
 
   return async () => {
-    await eventually("an empty screen", () => !patch().equals(drawn));
+    await eventually("an empty screen", () => !showsList());
     const began = performance.now();
+    const timeUntil = async (isShown) => {
+      while (!isShown()) {
+        assert.ok(performance.now() - began < 30_000, `${program} never looked as it did before`);
+        await pause(3);
+      }
+      return performance.now() - began;
+    };
     const app = desktop.launch(program);
-    while (!patch().equals(drawn)) {
-      assert.ok(performance.now() - began < 30_000, `${program} never looked as it did before`);
-      await pause(3);
-    }
-    const ms = performance.now() - began;
+    const [listMs, detailMs] = [await timeUntil(showsList), await timeUntil(showsDetail)];
     await pause(SETTLE_MS);
     const processes = ours(desktop);
-    const [mib, hubMib] = [
-      sum(processes, "mib"),
-      sum(
-        processes.filter(({ name }) => name === "patchbay"),
-        "mib",
-      ),
-    ];
     await end(desktop, app);
-    return { ms, mib, windowMib: mib - hubMib };
+    const withoutHub = processes.filter(({ name }) => name !== "patchbay");
+    return { listMs, detailMs, mib: sum(processes, "mib"), windowMib: sum(withoutHub, "mib") };
   };
 }
+
+/** WebKit stalls for 500 ms in about one launch of the bare window in four, which would flatter Patchbay in a median. */
+const lowerQuartile = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 2];
 
 async function measure(desktop) {
   desktop.frameBuffer = openSync(join(desktop.env.XDG_RUNTIME_DIR, "Xvfb_screen0"));
@@ -88,10 +96,17 @@ async function measure(desktop) {
     runs.patchbay.push(await launchPatchbay());
   }
   const row = (field) => {
-    const [bare, patchbay] = Object.values(runs).map((results) => median(results.map((result) => result[field])));
+    const [bare, patchbay] = Object.values(runs).map((results) =>
+      lowerQuartile(results.map((result) => result[field])),
+    );
     return { bare: Math.round(bare), patchbay: Math.round(patchbay), ratio: Number((patchbay / bare).toPrecision(3)) };
   };
-  console.table({ "start, ms": row("ms"), "memory, MiB": row("windowMib"), "with the hub, MiB": row("mib") });
+  console.table({
+    "servers listed, ms": row("listMs"),
+    "detail too, ms": row("detailMs"),
+    "memory, MiB": row("windowMib"),
+    "with the hub, MiB": row("mib"),
+  });
 
   desktop.writeConfig(servers(true));
   desktop.launch(patchbayDesktop);

@@ -46,7 +46,7 @@ export class Window {
       for (const { pid } of childrenOf(driver.pid)) process.kill(pid, "SIGKILL");
       await window.untilEnded();
     });
-    await window.until("nav");
+    await window.until("main[aria-busy=false]");
     return window;
   }
 

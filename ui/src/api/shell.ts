@@ -2,7 +2,7 @@
 
 import { Channel, convertFileSrc, invoke } from "@tauri-apps/api/core";
 import { listen } from "@tauri-apps/api/event";
-import type { AppPage, HubError, Requests } from "./generated";
+import type { AppPage, HubError, Requests, State } from "./generated";
 
 export type Method = keyof Requests;
 export type Params<M extends Method> = Requests[M]["params"];
@@ -36,6 +36,15 @@ export function ask<M extends Method>(method: M, params: Params<M>, options: Opt
     signal?.addEventListener("abort", () => sent.then(() => invoke("cancel", { id: answers.id })), { once: true });
   });
 }
+
+declare global {
+  interface Window {
+    /** Set by the shell as this page starts to load: JSON, which is `null` if the hub had not answered yet. */
+    firstState?: string;
+  }
+}
+
+export const firstState = (): State | undefined => JSON.parse(window.firstState ?? "null") ?? undefined;
 
 /** Whatever was thrown, in the shape of the hub's errors. */
 export function asError(cause: unknown): HubError {

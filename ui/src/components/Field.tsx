@@ -1,5 +1,5 @@
 import { ChevronDown, Search } from "lucide-react";
-import { RadioGroup, Switch as SwitchPrimitive } from "radix-ui";
+import { RadioGroup } from "radix-ui";
 import { type ComponentProps, type ReactNode, useId, useRef } from "react";
 import { useActions } from "../app/actions";
 
@@ -97,11 +97,18 @@ export function Select(props: ComponentProps<"select">) {
   );
 }
 
-export function Switch(props: ComponentProps<typeof SwitchPrimitive.Root>) {
+type SwitchProps = ComponentProps<"button"> & { checked: boolean; onCheckedChange?: (checked: boolean) => void };
+
+export function Switch({ checked, onCheckedChange, ...props }: SwitchProps) {
   return (
-    <SwitchPrimitive.Root className="switch" {...props}>
-      <SwitchPrimitive.Thumb />
-    </SwitchPrimitive.Root>
+    <button
+      type="button"
+      role="switch"
+      className="switch"
+      aria-checked={checked}
+      onClick={() => onCheckedChange?.(!checked)}
+      {...props}
+    />
   );
 }
 

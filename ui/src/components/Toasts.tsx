@@ -1,14 +1,14 @@
-import { CircleX, X } from "lucide-react";
-import { Toast } from "radix-ui";
 import { useEffect, useState } from "react";
 import { asError } from "../api/shell";
 import { useActions } from "../app/actions";
+import { deferred } from "../app/deferred";
 
-type Message = { text: string; isError?: boolean; undo?: () => void };
+const ToastList = deferred((code) => code.ToastList);
+
+export type Message = { text: string; isError?: boolean; undo?: () => void };
 
 const MOST_SHOWN = 3;
 const MOST_UNDOABLE = 20;
-const SHOWN_FOR_MS = 12_000;
 
 let receive: ((message: Message) => void) | undefined;
 
@@ -43,28 +43,5 @@ export function Toasts() {
   const latest = undoable.at(-1);
   useActions({ undo: latest && (() => undo(latest)) });
 
-  return (
-    <Toast.Provider>
-      {shown.map((message) => (
-        <Toast.Root
-          key={message.id}
-          className="toast"
-          duration={message.isError ? Number.POSITIVE_INFINITY : SHOWN_FOR_MS}
-          onOpenChange={() => dismiss(message)}
-        >
-          {message.isError && <CircleX className="danger" />}
-          <Toast.Description className="grow selectable">{message.text}</Toast.Description>
-          {message.undo && (
-            <Toast.Action className="button plain" altText="Press u to undo" onClick={() => undo(message)}>
-              Undo
-            </Toast.Action>
-          )}
-          <Toast.Close className="button square quiet" aria-label="Dismiss">
-            <X />
-          </Toast.Close>
-        </Toast.Root>
-      ))}
-      <Toast.Viewport className="toasts" />
-    </Toast.Provider>
-  );
+  return <ToastList shown={shown} dismiss={dismiss} undo={undo} />;
 }

@@ -1,12 +1,12 @@
 import "./activity.css";
 import { Activity } from "lucide-react";
+import { deferred } from "../../app/deferred";
 import type { View } from "../../app/views";
-import { ActivityView } from "./ActivityView";
 
 export const activity: View = {
   id: "activity",
   label: "Activity",
   icon: Activity,
   action: "showActivity",
-  Content: ActivityView,
+  Content: deferred((code) => code.ActivityView),
 };

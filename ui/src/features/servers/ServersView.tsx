@@ -5,6 +5,7 @@ import { useHubState } from "../../api/hooks";
 import { usePreference } from "../../api/preferences";
 import { ask } from "../../api/shell";
 import { useActions } from "../../app/actions";
+import { deferred } from "../../app/deferred";
 import { useErrands } from "../../app/errands";
 import { Button, IconButton } from "../../components/Button";
 import { Empty } from "../../components/Empty";
@@ -12,14 +13,15 @@ import { SearchField } from "../../components/Field";
 import { KeyHints, withKey } from "../../components/Keys";
 import { List } from "../../components/List";
 import { report, toast } from "../../components/Toasts";
-import { FirstRun } from "../apps/FirstRun";
 import { ConfigNotices } from "./ConfigNotices";
-import { ServerForm } from "./form/ServerForm";
-import { ServerDetail, type Tab } from "./ServerDetail";
+import type { Tab } from "./ServerDetail";
 import { ServerRow } from "./ServerRow";
-import { SignInDialog } from "./SignInDialog";
 import { VanishedBanner } from "./VanishedBanner";
 
+const FirstRun = deferred((code) => code.FirstRun);
+const ServerDetail = deferred((code) => code.ServerDetail);
+const ServerForm = deferred((code) => code.ServerForm);
+const SignInDialog = deferred((code) => code.SignInDialog);
 const HistoryDialog = lazy(() => import("./history/HistoryDialog"));
 
 type OpenDialog = { kind: "form"; editing?: Draft } | { kind: "sign-in"; name: string } | { kind: "history" };

@@ -1,15 +1,12 @@
-import "./settings.css";
-import { Settings } from "lucide-react";
 import { useHubState } from "../../api/hooks";
 import { usePreference } from "../../api/preferences";
-import type { View } from "../../app/views";
 import { Segmented } from "../../components/Field";
 import { LabelledRow, SettingRow } from "../../components/SettingRow";
 import { StartAtLogin } from "./StartAtLogin";
 
 const THEMES: Record<string, string> = { system: "System", light: "Light", dark: "Dark" };
 
-function SettingsView() {
+export function SettingsView() {
   const { settings } = useHubState();
   const [theme, setTheme] = usePreference("theme", "system");
   const groups = [...new Set(settings.map(({ group }) => group))];
@@ -35,11 +32,3 @@ function SettingsView() {
     </div>
   );
 }
-
-export const settings: View = {
-  id: "settings",
-  label: "Settings",
-  icon: Settings,
-  action: "showSettings",
-  Content: SettingsView,
-};

@@ -1,17 +1,11 @@
 import { Blocks } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { deferred } from "../../app/deferred";
 import type { View } from "../../app/views";
-
-const AppsView = lazy(() => import("./AppsView"));
 
 export const apps: View = {
   id: "apps",
   label: "Apps",
   icon: Blocks,
   action: "showApps",
-  Content: () => (
-    <Suspense>
-      <AppsView />
-    </Suspense>
-  ),
+  Content: deferred((code) => code.AppsView),
 };
