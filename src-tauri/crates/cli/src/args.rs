@@ -1,16 +1,22 @@
-//! The command line. Its doc comments are the help.
+//! The list of commands. Doc comments are the help, and a longer set of flags stands with its command.
 
 use std::path::PathBuf;
 
-use clap::{
-    Parser, Subcommand,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
-use patchbay_api::servers::Transport;
-use patchbay_hub::read_arguments;
-use serde_json::{Map, Value};
+use clap::{Parser, Subcommand};
 
-use crate::commands::memory::{NoteCommand, SearchArgs};
+use crate::commands::{
+    apps::{ConnectArgs, DisconnectArgs, ImportArgs},
+    completions,
+    connections::CallArgs,
+    entries::EditArgs,
+    explore::{PromptsArgs, ResourcesArgs},
+    fields::Fields,
+    history::{HistoryArgs, RestoreArgs},
+    hub::HubCommand,
+    memory::{NoteCommand, SearchArgs},
+    secrets::SecretCommand,
+    serve::ServeArgs,
+};
 
 /// Set up an MCP server once, and use it from the window, the tray and the terminal.
 ///
@@ -70,20 +76,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   patchbay edit files --env LOG_LEVEL=debug --unset DEBUG
   patchbay edit wiki --url https://wiki.example/v2/mcp --rename docs")]
-    Edit {
-        name: String,
-        #[command(flatten)]
-        fields: Fields,
-        /// Give the server another name
-        #[arg(long, value_name = "NAME")]
-        rename: Option<String>,
-        /// Remove an environment variable or a header
-        #[arg(long, value_name = "NAME")]
-        unset: Vec<String>,
-        /// Remove all arguments
-        #[arg(long, conflicts_with = "args")]
-        no_args: bool,
-    },
+    Edit(EditArgs),
     /// Remove a server and its sign-in
     Remove { name: String },
     /// Switch a server on
@@ -96,14 +89,14 @@ pub enum Command {
     #[command(after_help = "Examples:
   patchbay history
   patchbay history 12 --preview")]
-    History(crate::commands::history::HistoryArgs),
+    History(HistoryArgs),
     /// Bring back servers with their sign-ins and options, or the whole config
     #[command(after_help = "Examples:
   patchbay restore wiki
   patchbay restore --vanished
   patchbay restore wiki --from 12
   patchbay restore --all --from 12")]
-    Restore(crate::commands::history::RestoreArgs),
+    Restore(RestoreArgs),
 
     /// List other apps, and whether each is connected
     Apps {
@@ -112,11 +105,11 @@ pub enum Command {
         json: bool,
     },
     /// Bring in the servers of other apps, a file or a snippet
-    Import(crate::commands::apps::ImportArgs),
+    Import(ImportArgs),
     /// Give another app all the active servers, through one entry in its config
-    Connect(crate::commands::apps::ConnectArgs),
+    Connect(ConnectArgs),
     /// Take Patchbay's entry out of another app's config
-    Disconnect(crate::commands::apps::DisconnectArgs),
+    Disconnect(DisconnectArgs),
 
     /// Show what each server's connection is doing
     #[command(after_help = r#"Example:
@@ -139,23 +132,11 @@ pub enum Command {
     /// Call a tool and print its text
     #[command(after_help = r#"Example:
   patchbay call files read_text_file '{"path": "/tmp/todo.md"}'"#)]
-    Call {
-        name: String,
-        tool: String,
-        /// The tool's arguments, as a JSON object
-        #[arg(value_name = "JSON", value_parser = read_arguments)]
-        arguments: Option<Map<String, Value>>,
-        /// Values for a form that the server asks to have filled in [default: decline]
-        #[arg(long, value_name = "JSON", value_parser = read_arguments)]
-        answer: Option<Map<String, Value>>,
-        /// Print the whole MCP result
-        #[arg(long)]
-        json: bool,
-    },
+    Call(CallArgs),
     /// List a server's prompts, or get one
-    Prompts(crate::commands::explore::PromptsArgs),
+    Prompts(PromptsArgs),
     /// List a server's resources, or read one
-    Resources(crate::commands::explore::ResourcesArgs),
+    Resources(ResourcesArgs),
     /// Print a server's recent output
     Logs {
         name: String,
@@ -200,7 +181,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   patchbay serve --project ~/code/shop --allow-write
   patchbay serve --transport http --tool read --tool grep")]
-    Serve(crate::commands::serve::ServeArgs),
+    Serve(ServeArgs),
 
     /// Sign in to a remote server
     ///
@@ -251,69 +232,12 @@ pub enum Command {
   echo 'source <(patchbay completions zsh)' >> ~/.zshrc
   echo 'patchbay completions fish | source' >> ~/.config/fish/config.fish")]
     Completions {
-        #[arg(ignore_case = true, value_parser = crate::commands::completions::shells())]
+        #[arg(ignore_case = true, value_parser = completions::shells())]
         shell: String,
     },
     /// Manage the background process that holds the connections
     #[command(subcommand)]
     Hub(HubCommand),
-}
-
-/// The flags of `jan cli mcp add`.
-#[derive(clap::Args)]
-pub struct Fields {
-    /// The program of a local server
-    #[arg(long)]
-    pub command: Option<String>,
-    /// One argument; repeat it for more
-    #[arg(long = "arg", value_name = "ARG", allow_hyphen_values = true)]
-    pub args: Vec<String>,
-    /// An environment variable; repeat it for more
-    #[arg(long, value_name = "NAME=VALUE")]
-    pub env: Vec<String>,
-    /// The transport [default: stdio, or with --url what suits it]
-    #[arg(long = "type", value_name = "TYPE", ignore_case = true, value_parser = transport())]
-    pub transport: Option<Transport>,
-    /// The address of a remote server
-    #[arg(long)]
-    pub url: Option<String>,
-    /// An HTTP header; repeat it for more
-    #[arg(long = "header", value_name = "NAME=VALUE")]
-    pub headers: Vec<String>,
-    /// Switch it on
-    #[arg(long)]
-    pub active: bool,
-}
-
-#[derive(Subcommand)]
-pub enum SecretCommand {
-    /// Store the value that is read from stdin
-    Set { name: String },
-    /// List the secrets' names, and the servers that read each
-    List {
-        /// Print JSON
-        #[arg(long)]
-        json: bool,
-    },
-    /// Delete a secret
-    Remove { name: String },
-}
-
-#[derive(Subcommand)]
-pub enum HubCommand {
-    /// End the hub and its servers; the next use starts them again
-    Stop,
-    #[command(hide = true)]
-    Run,
-    #[command(hide = true)]
-    Guard { mark: String },
-    #[command(hide = true)]
-    Keychain,
-}
-
-fn transport() -> impl TypedValueParser<Value = Transport> {
-    PossibleValuesParser::new(["stdio", "http", "sse"])
-        .try_map(|name| serde_json::from_value(name.to_lowercase().into()))
 }
 
 /// Ends the program as clap does for a wrong command line.

@@ -6,6 +6,7 @@ mod args;
 mod commands;
 mod console;
 mod gateway;
+mod input;
 mod output;
 
 use std::{io, process::ExitCode};

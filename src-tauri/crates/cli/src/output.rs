@@ -118,6 +118,16 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> io
     writeln!(io::stdout(), "{}", table.trim_fmt())
 }
 
+/// [`table`], or the message `none` if there are no rows.
+pub fn table_or(none: &str, headings: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> io::Result<()> {
+    let mut rows = rows.into_iter().peekable();
+    if rows.peek().is_none() {
+        message(none);
+        return Ok(());
+    }
+    table(headings, rows)
+}
+
 pub fn wants_colour() -> bool {
     io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

@@ -10,10 +10,26 @@ use patchbay_api::{
     text::{count, one_line},
     time::time_in,
 };
-use serde_json::{Value, json};
+use patchbay_hub::read_arguments;
+use serde_json::{Map, Value, json};
 
 use super::{Context, entries};
 use crate::output::{self, cell, coloured};
+
+#[derive(clap::Args)]
+pub struct CallArgs {
+    name: String,
+    tool: String,
+    /// The tool's arguments, as a JSON object
+    #[arg(value_name = "JSON", value_parser = read_arguments)]
+    arguments: Option<Map<String, Value>>,
+    /// Values for a form that the server asks to have filled in [default: decline]
+    #[arg(long, value_name = "JSON", value_parser = read_arguments)]
+    answer: Option<Map<String, Value>>,
+    /// Print the whole MCP result
+    #[arg(long)]
+    json: bool,
+}
 
 pub async fn status(context: &Context, json: bool, wait: bool) -> Result<()> {
     let state = context.hub().await?.ask(GetState { settled: wait }).await?;
@@ -24,10 +40,8 @@ pub async fn status(context: &Context, json: bool, wait: bool) -> Result<()> {
     }
     if json {
         output::json(&Vec::from_iter(state.servers.iter().map(status_json)))?;
-    } else if state.servers.is_empty() {
-        output::message(entries::NO_SERVERS);
     } else {
-        output::table(&["NAME", "STATUS"], state.servers.iter().map(status_row))?;
+        output::table_or(entries::NO_SERVERS, &["NAME", "STATUS"], state.servers.iter().map(status_row))?;
         for server in &state.servers {
             match &server.failure {
                 Some(failure) if server.status.state == ServerState::NeedsSignIn => {
@@ -70,18 +84,13 @@ pub async fn tools(context: &Context, name: String, json: bool) -> Result<()> {
     if json {
         return Ok(output::json(&tools)?);
     }
-    if tools.is_empty() {
-        output::message("The server has no tools.");
-        return Ok(());
-    }
     let text = |tool: &Value, key: &str| cell(one_line(tool[key].as_str().unwrap_or_default(), 160));
-    Ok(output::table(
-        &["TOOL", "DESCRIPTION"],
-        tools.iter().map(|tool| vec![text(tool, "name"), text(tool, "description")]),
-    )?)
+    let rows = tools.iter().map(|tool| vec![text(tool, "name"), text(tool, "description")]);
+    Ok(output::table_or("The server has no tools.", &["TOOL", "DESCRIPTION"], rows)?)
 }
 
-pub async fn call(context: &Context, call: CallTool, json: bool) -> Result<()> {
+pub async fn call(context: &Context, CallArgs { name, tool, arguments, answer, json }: CallArgs) -> Result<()> {
+    let call = CallTool { name, tool, arguments: arguments.unwrap_or_default(), answers: answer };
     let result = context.hub().await?.ask(call).await?;
     let blocks = result["content"].as_array().map_or(&[][..], Vec::as_slice);
     if json {

@@ -5,18 +5,34 @@ use patchbay_api::{
     servers::{Draft, Transport},
     state::Warning,
 };
-use patchbay_config::{ConfigFile, Entry, History, guess_transport, secrets, with_tilde};
+use patchbay_config::{ConfigFile, Entry, History, secrets, with_tilde};
 use serde_json::{Map, Value, json};
 
-use super::{Context, history};
+use super::{Context, fields::Fields, history};
 use crate::{
-    args::{Fields, misuse},
+    args::misuse,
     output::{self, cell},
 };
 
 /// What Jan prints in place of a secret.
 const REDACTED: &str = "<redacted>";
 pub const NO_SERVERS: &str = "No servers yet. Add one with `patchbay add`.";
+
+#[derive(clap::Args)]
+pub struct EditArgs {
+    name: String,
+    #[command(flatten)]
+    fields: Fields,
+    /// Give the server another name
+    #[arg(long, value_name = "NAME")]
+    rename: Option<String>,
+    /// Remove an environment variable or a header
+    #[arg(long, value_name = "NAME")]
+    unset: Vec<String>,
+    /// Remove all arguments
+    #[arg(long, conflicts_with = "args")]
+    no_args: bool,
+}
 
 pub fn list(context: &Context, json: bool, show_secrets: bool) -> Result<()> {
     let vanished = History(&context.folder).catch_up().vanished;
@@ -29,8 +45,6 @@ pub fn list(context: &Context, json: bool, show_secrets: bool) -> Result<()> {
         {
             output::message(format!("Bad entry “{name}”: {problem}."));
         }
-    } else if config.entries.is_empty() {
-        output::message(NO_SERVERS);
     } else {
         let row = |entry: &Entry| {
             let draft = if show_secrets { entry.draft.clone() } else { secrets::masked(&entry.draft) };
@@ -45,7 +59,7 @@ pub fn list(context: &Context, json: bool, show_secrets: bool) -> Result<()> {
                 cell(target),
             ]
         };
-        output::table(&["NAME", "SWITCH", "TYPE", "COMMAND OR URL"], config.entries.values().map(row))?;
+        output::table_or(NO_SERVERS, &["NAME", "SWITCH", "TYPE", "COMMAND OR URL"], config.entries.values().map(row))?;
     }
     warn(&config.warnings);
     history::offer(vanished.as_ref());
@@ -92,72 +106,17 @@ pub fn add(context: &Context, name: &str, fields: &Fields) -> Result<()> {
     confirm(context, name, format!("Added “{name}”.{}", if fields.active { "" } else { &hint }))
 }
 
-/// The flags that only `edit` has.
-pub struct Extras {
-    pub rename: Option<String>,
-    pub unset: Vec<String>,
-    pub no_args: bool,
-}
-
-pub async fn edit(context: &Context, name: &str, fields: &Fields, extras: Extras) -> Result<()> {
-    let (edits, new_name) = (context.edits(), extras.rename.as_deref().unwrap_or(name));
-    edits.edit(name, |entry| {
+pub async fn edit(context: &Context, EditArgs { name, fields, rename, unset, no_args }: EditArgs) -> Result<()> {
+    let (edits, new_name) = (context.edits(), rename.as_deref().unwrap_or(&name));
+    edits.edit(&name, |entry| {
         let mut draft = Draft { name: new_name.to_owned(), ..entry.draft.clone() };
-        draft.env.retain(|(name, _)| !extras.unset.contains(name));
-        draft.headers.retain(|(name, _)| !extras.unset.iter().any(|unset| unset.eq_ignore_ascii_case(name)));
-        draft.args.retain(|_| !extras.no_args);
+        draft.env.retain(|(name, _)| !unset.contains(name));
+        draft.headers.retain(|(name, _)| !unset.iter().any(|unset| unset.eq_ignore_ascii_case(name)));
+        draft.args.retain(|_| !no_args);
         (fields.apply_to(draft), entry.active || fields.active)
     })?;
     edits.purge(&context.keychain()).await;
     confirm(context, new_name, format!("Changed “{new_name}”."))
-}
-
-impl Fields {
-    fn apply_to(&self, mut draft: Draft) -> Draft {
-        draft.transport = match (self.transport, &self.command, &self.url) {
-            (Some(transport), ..) => transport,
-            (None, Some(command), _) if !command.is_empty() => Transport::Stdio,
-            (None, _, Some(url)) if draft.transport == Transport::Stdio => guess_transport(url),
-            _ => draft.transport,
-        };
-        // The other transport's fields would be dropped without a word.
-        let has_command = self.command.as_ref().is_some_and(|command| !command.is_empty());
-        match draft.transport {
-            Transport::Stdio if self.url.is_some() || !self.headers.is_empty() => {
-                misuse("--url and --header are for remote servers, and this one is local")
-            }
-            Transport::Http | Transport::Sse if has_command || !self.args.is_empty() || !self.env.is_empty() => {
-                misuse("--command, --arg and --env are for local servers, and this one is remote")
-            }
-            _ => {}
-        }
-        draft.command = self.command.clone().unwrap_or(draft.command);
-        draft.url = self.url.clone().unwrap_or(draft.url);
-        if !self.args.is_empty() {
-            draft.args.clone_from(&self.args);
-        }
-        set_pairs(&mut draft.env, &self.env, "--env", &['='], str::eq);
-        set_pairs(&mut draft.headers, &self.headers, "--header", &['=', ':'], str::eq_ignore_ascii_case);
-        draft
-    }
-}
-
-/// Split here and not by clap, which would repeat a mistyped secret in its message.
-fn set_pairs(
-    pairs: &mut Vec<(String, String)>,
-    given: &[String],
-    flag: &str,
-    separators: &[char],
-    same: fn(&str, &str) -> bool,
-) {
-    for pair in given {
-        let Some((name, value)) = pair.split_once(separators) else { misuse(&format!("{flag} takes NAME=VALUE")) };
-        let value = if pair[name.len()..].starts_with(':') { value.trim_start() } else { value };
-        match pairs.iter_mut().find(|(existing, _)| same(existing, name)) {
-            Some((_, existing)) => value.clone_into(existing),
-            None => pairs.push((name.to_owned(), value.to_owned())),
-        }
-    }
 }
 
 pub async fn remove(context: &Context, name: &str) -> Result<()> {

@@ -63,10 +63,6 @@ async fn list_prompts(context: &Context, name: String, json: bool) -> Result<()>
     if json {
         return Ok(output::json(&prompts)?);
     }
-    if prompts.is_empty() {
-        output::message("The server has no prompts.");
-        return Ok(());
-    }
     let argument = |argument: &Value| match argument["required"] == true {
         true => text(&argument["name"]),
         false => format!("[{}]", text(&argument["name"])),
@@ -75,7 +71,11 @@ async fn list_prompts(context: &Context, name: String, json: bool) -> Result<()>
         let arguments = Vec::from_iter(items(&prompt["arguments"]).iter().map(argument)).join(" ");
         vec![cell(text(&prompt["name"])), cell(arguments), cell(text(&prompt["description"]))]
     };
-    Ok(output::table(&["PROMPT", "ARGUMENTS", "DESCRIPTION"], prompts.iter().map(row))?)
+    Ok(output::table_or(
+        "The server has no prompts.",
+        &["PROMPT", "ARGUMENTS", "DESCRIPTION"],
+        prompts.iter().map(row),
+    )?)
 }
 
 pub async fn resources(context: &Context, ResourcesArgs { name, uri, json }: ResourcesArgs) -> Result<()> {
@@ -92,16 +92,13 @@ async fn list_resources(context: &Context, name: String, json: bool) -> Result<(
     if json {
         return Ok(output::json(&listed)?);
     }
-    if listed.resources.is_empty() && listed.templates.is_empty() {
-        output::message("The server lists no resources.");
-        return Ok(());
-    }
     let row = |item: &Value| {
         // An address that is cut short cannot be read.
         let uri = one_line(item["uri"].as_str().or(item["uriTemplate"].as_str()).unwrap_or_default(), usize::MAX);
         vec![cell(uri), cell(text(&item["name"])), cell(text(&item["mimeType"]))]
     };
-    Ok(output::table(&["URI", "NAME", "TYPE"], listed.resources.iter().chain(&listed.templates).map(row))?)
+    let rows = listed.resources.iter().chain(&listed.templates).map(row);
+    Ok(output::table_or("The server lists no resources.", &["URI", "NAME", "TYPE"], rows)?)
 }
 
 /// Declines whatever the server asks, as `call` does.

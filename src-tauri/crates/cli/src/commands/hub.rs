@@ -10,6 +10,18 @@ use crate::output;
 
 const MAX_LOG_BYTES: u64 = 1 << 20;
 
+#[derive(clap::Subcommand)]
+pub enum HubCommand {
+    /// End the hub and its servers; the next use starts them again
+    Stop,
+    #[command(hide = true)]
+    Run,
+    #[command(hide = true)]
+    Guard { mark: String },
+    #[command(hide = true)]
+    Keychain,
+}
+
 pub async fn run(context: &Context) -> Result<()> {
     let start_log = || {
         let path = context.folder.own_dir().join("hub.log");

@@ -1,4 +1,4 @@
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal};
 
 use anyhow::{Context as _, Result, bail};
 use clap::{Subcommand, value_parser};
@@ -10,11 +10,13 @@ use patchbay_api::{
     text::one_line,
     time::local_time,
 };
-use patchbay_config::file;
 use serde_json::{Value, json};
 
 use super::Context;
-use crate::output::{self, Emphasis};
+use crate::{
+    input,
+    output::{self, Emphasis},
+};
 
 #[derive(clap::Args)]
 pub struct SearchArgs {
@@ -198,10 +200,5 @@ fn read_stdin() -> Result<String> {
     if io::stdin().is_terminal() {
         output::message("Type the note, then Ctrl+D.");
     }
-    let mut bytes = Vec::new();
-    io::stdin().take(file::MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > file::MAX_BYTES {
-        bail!("A note can have {} MiB at most.", file::MAX_BYTES >> 20);
-    }
-    file::decode(&bytes).context("The note could not be read")
+    input::text().context("The note could not be read")
 }

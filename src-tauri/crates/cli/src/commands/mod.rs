@@ -1,14 +1,16 @@
 mod activity;
 pub mod apps;
 pub mod completions;
-mod connections;
+pub mod connections;
 mod doctor;
-mod entries;
+pub mod entries;
 pub mod explore;
+pub mod fields;
 pub mod history;
-mod hub;
+pub mod hub;
 pub mod listen;
 pub mod memory;
+pub mod secrets;
 pub mod serve;
 mod settings;
 mod sign_in;
@@ -21,8 +23,8 @@ use patchbay_hub::{
     doctor::{OLDER_HUB, REPLACING_HUB},
 };
 
-pub use self::connections::log_lead;
-use crate::args::{Args, Command, HubCommand};
+use self::hub::HubCommand;
+use crate::args::{Args, Command};
 
 pub fn run(Args { data_dir, provider, command }: Args) -> Result<()> {
     match &command {
@@ -50,9 +52,7 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
         Command::List { json, show_secrets } => entries::list(context, json, show_secrets),
         Command::Get { name, show_secrets, .. } => entries::get(context, &name, show_secrets),
         Command::Add { name, fields } => entries::add(context, &name, &fields),
-        Command::Edit { name, fields, rename, unset, no_args } => {
-            entries::edit(context, &name, &fields, entries::Extras { rename, unset, no_args }).await
-        }
+        Command::Edit(args) => entries::edit(context, args).await,
         Command::Remove { name } => entries::remove(context, &name).await,
         Command::Enable { name } => entries::set_active(context, &name, true),
         Command::Disable { name } => entries::set_active(context, &name, false),
@@ -65,15 +65,7 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
         Command::Disconnect(args) => apps::disconnect(context, args),
         Command::Status { json, wait } => connections::status(context, json, wait).await,
         Command::Tools { name, json } => connections::tools(context, name, json).await,
-        Command::Call { name, tool, arguments, answer, json } => {
-            let call = patchbay_api::servers::CallTool {
-                name,
-                tool,
-                arguments: arguments.unwrap_or_default(),
-                answers: answer,
-            };
-            connections::call(context, call, json).await
-        }
+        Command::Call(args) => connections::call(context, args).await,
         Command::Prompts(args) => explore::prompts(context, args).await,
         Command::Resources(args) => explore::resources(context, args).await,
         Command::Logs { name, follow, json } => connections::logs(context, name, follow, json).await,
@@ -86,7 +78,7 @@ async fn dispatch(context: &Context, command: Option<Command>) -> Result<()> {
         Command::Login { name, no_browser } => sign_in::login(context, name, !no_browser).await,
         Command::Logout { name } => sign_in::logout(context, &name).await,
         Command::Settings { key, values, json } => settings::settings(context, key, &values, json).await,
-        Command::Secret(command) => settings::secret(context, command).await,
+        Command::Secret(command) => secrets::secret(context, command).await,
         Command::Doctor { json } => doctor::doctor(context, json).await,
         Command::Completions { shell } => completions::print_script(&shell),
         Command::Hub(HubCommand::Stop) => hub::stop(context).await,

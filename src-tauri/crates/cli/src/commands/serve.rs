@@ -6,6 +6,7 @@ use anyhow::Result;
 use patchbay_toolbox::{Grants, Toolbox};
 
 use super::{Context, listen::Listen};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct ServeArgs {
@@ -34,7 +35,7 @@ pub async fn serve(context: &Context, args: ServeArgs) -> Result<()> {
     let grants = Grants { write: args.allow_write, exec: args.allow_exec, only: args.tools };
     let (toolbox, warnings) = Toolbox::open(&context.folder, &args.project, &grants)?;
     for warning in warnings {
-        eprintln!("Warning: {warning}");
+        output::message(format!("Warning: {warning}"));
     }
     args.listen.serve(move || toolbox.clone()).await
 }

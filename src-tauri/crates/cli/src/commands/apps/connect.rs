@@ -4,8 +4,11 @@ use patchbay_api::{
     text::count,
 };
 
-use super::{Context, app_ids, apps, ask, is_confirmed, quoted};
-use crate::output::{self, Emphasis};
+use super::{Context, app_ids, apps, quoted};
+use crate::{
+    input::{ask, is_confirmed},
+    output::{self, Emphasis},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:

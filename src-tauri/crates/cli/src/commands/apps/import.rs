@@ -1,17 +1,16 @@
-use std::{
-    io::{self, Read},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
 use patchbay_api::{
     apps::{ImportSource, ImportedServer},
     text::count,
 };
-use patchbay_config::file;
 
-use super::{Context, app_ids, apps, is_confirmed, quoted};
-use crate::output::{self, Emphasis};
+use super::{Context, app_ids, apps, quoted};
+use crate::{
+    input::{self, is_confirmed},
+    output::{self, Emphasis},
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -38,7 +37,9 @@ pub struct ImportArgs {
 
 pub fn import(context: &Context, ImportArgs { from, file, only, active, yes }: ImportArgs) -> Result<()> {
     let source = match (file, from) {
-        (Some(path), app) if path.as_os_str() == "-" => ImportSource::Text { text: read_stdin()?, app },
+        (Some(path), app) if path.as_os_str() == "-" => {
+            ImportSource::Text { text: input::text().context("Cannot read the snippet")?, app }
+        }
         (Some(path), app) => ImportSource::File { path: std::path::absolute(path)?, app },
         (None, Some(app)) => ImportSource::App { app },
         (None, None) => ImportSource::AllApps,
@@ -76,13 +77,6 @@ pub fn import(context: &Context, ImportArgs { from, file, only, active, yes }: I
         (true, false) => format!("switched on but for {}", quoted(left_off)),
     };
     Ok(output::line(format!("Imported {}, {switches}.", count(added.len(), "server")))?)
-}
-
-fn read_stdin() -> Result<String> {
-    let mut bytes = Vec::new();
-    io::stdin().take(file::MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    ensure!(bytes.len() as u64 <= file::MAX_BYTES, "That is more text than a config file may hold.");
-    file::decode(&bytes).context("Cannot read the snippet")
 }
 
 fn show(server: &ImportedServer) -> io::Result<()> {

@@ -3,13 +3,11 @@
 mod connect;
 mod import;
 
-use std::io::{self, IsTerminal, Write};
-
 use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser};
 pub use connect::{ConnectArgs, DisconnectArgs, connect, disconnect};
 pub use import::{ImportArgs, import};
-use patchbay_api::{apps::OtherApp, text::printable};
+use patchbay_api::apps::OtherApp;
 use patchbay_config::{APPS, App, Apps};
 use serde_json::json;
 
@@ -38,29 +36,6 @@ fn apps(context: &Context) -> Result<Apps> {
 fn app_ids() -> PossibleValuesParser {
     let value = |app: &App| PossibleValue::new(app.id).aliases(app.alias).help(app.name);
     PossibleValuesParser::new(APPS.iter().map(value).chain([PossibleValue::new("jan").hide(true)]))
-}
-
-fn can_ask() -> bool {
-    io::stdin().is_terminal() && io::stderr().is_terminal()
-}
-
-/// No, unless someone at a terminal says yes.
-fn ask(question: &str) -> io::Result<bool> {
-    let mut answer = String::new();
-    if can_ask() {
-        write!(io::stderr(), "{} [y/N] ", printable(question))?;
-        io::stdin().read_line(&mut answer)?;
-    }
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
-}
-
-/// Whether to go on after a preview.
-fn is_confirmed(yes: bool, question: &str) -> io::Result<bool> {
-    let is_confirmed = yes || ask(question)?;
-    if !is_confirmed {
-        output::message(if can_ask() { "Nothing was changed." } else { "Nothing was changed. Add --yes to go ahead." });
-    }
-    Ok(is_confirmed)
 }
 
 fn quoted<'a>(names: impl IntoIterator<Item = &'a String>) -> String {

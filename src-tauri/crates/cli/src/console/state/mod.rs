@@ -23,7 +23,7 @@ use super::{
     transcript::Transcript,
     view::{BAD, CAUTION, FAINT, GOOD},
 };
-use crate::commands::log_lead;
+use crate::commands::connections::log_lead;
 
 pub enum Screen {
     /// The list or the detail screen, over the transcript.
