@@ -5,14 +5,16 @@
 
 mod callback;
 mod ledger;
+mod locked;
 mod provider;
 mod sign_in;
 mod store;
 mod tokens;
 
 pub use callback::Redirects;
+pub use locked::Locked;
 pub use sign_in::SignIn;
-pub use store::{Held, Locked, SignIns};
+pub use store::{Held, SignIns};
 pub(crate) use tokens::Tokens;
 
 fn now_seconds() -> u64 {
