@@ -40,7 +40,7 @@ pub struct Agent {
 #[serde(rename_all = "snake_case")]
 pub enum Aside {
     Notification(Value),
-    /// An MCP request. No other aside follows until it is answered.
+    /// An MCP request. Any further aside, like the reply, means that the server no longer waits for it.
     Question {
         id: u64,
         request: Value,
@@ -62,7 +62,7 @@ impl Outcome {
             Self::Result(result) => Ok(result),
             Self::Error(error) => {
                 let message = one_line(error["message"].as_str().unwrap_or_default(), 2_000);
-                Err(crate::Error::failed(format!("The server refused the call: {message}")))
+                Err(crate::Error::failed(format!("The server refused: {message}")))
             }
         }
     }

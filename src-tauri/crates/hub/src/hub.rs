@@ -7,7 +7,7 @@ use std::{
 };
 
 use parking_lot::Mutex;
-use patchbay_api::Result;
+use patchbay_api::{Error, Result};
 use patchbay_config::{DataFolder, Removed, ServerOptions, unknown_server};
 use patchbay_mcp::{
     Environment, Guard,
@@ -53,7 +53,7 @@ pub struct Model {
 impl Model {
     pub fn server(&mut self, name: &str) -> Result<&mut Server> {
         self.servers.get_mut(name).ok_or_else(|| match &self.files.config_error {
-            Some(error) => patchbay_api::Error::failed(error),
+            Some(error) => Error::failed(error),
             None => unknown_server(name, self.files.config.entries.keys()),
         })
     }
@@ -124,4 +124,10 @@ impl Hub {
     pub async fn keychain(&self, client: &Client) -> Keychain {
         Keychain::new(&self.environment(client).await)
     }
+}
+
+/// For work that waits for the disk or a lock, which would hold up the hub's one thread.
+pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let outcome = tokio::task::spawn_blocking(work).await;
+    outcome.unwrap_or_else(|error| Err(Error::failed(format!("The hub's work stopped unexpectedly: {error}."))))
 }

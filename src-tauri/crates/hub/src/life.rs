@@ -90,12 +90,12 @@ async fn follow_files(hub: Arc<Hub>) {
     let mut files = vec![hub.folder.config_path(), hub.folder.settings_path(), hub.folder.lock_path("hub")];
     files.extend(hub.sign_ins.paths());
     files.push(History(&hub.folder).index_path());
-    let mut watch = Watch::new(files);
+    let mut watch = Watch::start(files);
     loop {
-        watch.renew();
         hub.reload().await;
         watch.changed().await;
         sleep(SETTLE).await;
+        watch.renew();
     }
 }
 

@@ -129,6 +129,7 @@ impl Session {
         if apps::METHODS.contains(&method) {
             return apps::route(self, method, params, updates).await;
         }
+        // The areas above start no server.
         if method != servers::StopHub::METHOD {
             self.hub.attach(&self.client);
         }

@@ -12,11 +12,13 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn new(files: Vec<PathBuf>) -> Self {
-        Self { files, changed: Arc::default(), watcher: None }
+    pub fn start(files: Vec<PathBuf>) -> Self {
+        let mut watch = Self { files, changed: Arc::default(), watcher: None };
+        watch.renew();
+        watch
     }
 
-    /// Call this before each reading of the files, so that no later change is missed.
+    /// Call this before each further reading of the files, so that no later change is missed.
     pub fn renew(&mut self) {
         while self.watcher.as_ref().is_none_or(FileWatcher::is_stale) {
             let changed = self.changed.clone();

@@ -3,11 +3,13 @@
 //!
 //! Every listing and every request goes through [`View`], so the policy holds for both alike.
 
+mod caller;
 mod memory;
 mod names;
 mod news;
 mod relay;
 mod resources;
+mod slips;
 mod tools;
 
 use std::{
@@ -16,17 +18,18 @@ use std::{
     time::SystemTime,
 };
 
+use caller::Questions;
+pub use caller::Relayed;
 pub use names::Names;
 use parking_lot::Mutex;
 use patchbay_api::{Error, Result};
 use patchbay_config::{Project, Settings, ToolPolicy};
 use patchbay_mcp::List;
-use relay::Questions;
-pub use relay::Relayed;
 use serde_json::Value;
 pub use tools::is_for_models;
 
 use crate::{
+    hub::off_thread,
     servers::{Known, Phase, Server},
     session::Session,
 };
@@ -79,13 +82,10 @@ impl Session {
         let read = match last.take().filter(|last| last.stamp == stamp) {
             Some(unchanged) => unchanged,
             // A file that is being saved is waited for.
-            None => tokio::task::spawn_blocking(move || ReadPolicy {
-                policy: project.tool_policy().map(Arc::new),
-                project,
-                stamp,
-            })
-            .await
-            .map_err(|error| Error::failed(error.to_string()))?,
+            None => {
+                off_thread(move || Ok(ReadPolicy { policy: project.tool_policy().map(Arc::new), project, stamp }))
+                    .await?
+            }
         };
         let policy = last.insert(read).policy.clone();
         let policy =

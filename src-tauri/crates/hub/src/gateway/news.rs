@@ -21,8 +21,7 @@ struct Glance {
 
 impl Session {
     pub async fn watch_gateway(&self, only: Option<&str>, updates: &Updates<News>) -> Result<()> {
-        let mut policy = Watch::new(vec![Project::at(&self.client.project)?.policy_path()]);
-        policy.renew();
+        let mut policy = Watch::start(vec![Project::at(&self.client.project)?.policy_path()]);
         let (mut changes, mut before) = (self.hub.changes(), None::<Glance>);
         loop {
             let (view, told) =

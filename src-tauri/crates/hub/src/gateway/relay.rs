@@ -1,80 +1,17 @@
 //! Answering an agent's MCP request, from the servers' lists or by passing it to one of them.
 
-use std::{
-    collections::HashMap,
-    sync::atomic::{AtomicU64, Ordering},
-    time::Duration,
-};
+use std::{collections::HashSet, time::Duration};
 
-use futures::{
-    StreamExt,
-    future::{BoxFuture, join_all},
-    stream::FuturesUnordered,
-};
-use parking_lot::Mutex;
-use patchbay_api::{
-    Result, Updates,
-    gateway::{Agent, Aside, Outcome},
-};
-use patchbay_mcp::{Caller, List};
+use futures::{StreamExt, future::join_all, stream::FuturesUnordered};
+use patchbay_api::{Result, gateway::Outcome};
+use patchbay_mcp::List;
 use serde_json::{Value, json};
-use tokio::sync::oneshot;
 
-use super::{Member, View, names};
-use crate::{servers::Phase, session::Client};
+use super::{Member, Relayed, View, names};
+use crate::servers::Phase;
 
 /// A server that takes longer is listed as it last was.
 const LISTING_LIMIT: Duration = Duration::from_secs(5);
-
-/// The questions that a client has been asked, and has yet to answer.
-#[derive(Default)]
-pub struct Questions {
-    last_id: AtomicU64,
-    open: Mutex<HashMap<u64, oneshot::Sender<Value>>>,
-}
-
-impl Questions {
-    pub fn answer(&self, id: u64, result: Option<Value>) {
-        if let Some((asker, result)) = self.open.lock().remove(&id).zip(result) {
-            let _ = asker.send(result);
-        }
-    }
-}
-
-/// The agent behind a request.
-pub struct Relayed<'a> {
-    pub client: &'a Client,
-    pub agent: Agent,
-    pub asides: Updates<Aside>,
-}
-
-impl Caller for Relayed<'_> {
-    fn agent(&self) -> &Agent {
-        &self.agent
-    }
-
-    /// Stateless agents share a gateway's HTTP listener, and nothing tells them apart.
-    fn id(&self) -> Option<u64> {
-        (!self.agent.is_stateless).then_some(self.client.id)
-    }
-
-    fn notify(&self, notification: Value) -> BoxFuture<'_, ()> {
-        Box::pin(async { self.asides.send(Aside::Notification(notification)).await.unwrap_or_default() })
-    }
-
-    fn ask(&self, request: Value) -> BoxFuture<'_, Option<Value>> {
-        Box::pin(async move {
-            // Each capability is named after the first part of its method.
-            self.agent.capabilities.get(request["method"].as_str()?.split('/').next()?)?;
-            let (questions, (asker, answer)) = (&self.client.memo.questions, oneshot::channel());
-            let id = questions.last_id.fetch_add(1, Ordering::Relaxed);
-            questions.open.lock().retain(|_, asker| !asker.is_closed());
-            questions.open.lock().insert(id, asker);
-            self.asides.send(Aside::Question { id, request }).await.ok()?;
-            answer.await.ok()
-        })
-    }
-}
 
 impl View<'_> {
     pub async fn relay(&self, method: &str, mut params: Value, caller: &Relayed<'_>) -> Result<Outcome> {
@@ -126,7 +63,7 @@ impl View<'_> {
     pub(super) async fn catalog(&self, list: List) -> Vec<Listed> {
         let members = Vec::from_iter(self.open_members());
         let lists = join_all(members.iter().map(|member| self.list_of(member, list))).await;
-        let (mut catalog, mut taken) = (Vec::new(), std::collections::HashSet::new());
+        let (mut catalog, mut taken) = (Vec::new(), HashSet::new());
         for (member, items) in members.iter().zip(lists) {
             for mut item in items {
                 let own = item[list.key()].as_str().unwrap_or_default().to_owned();

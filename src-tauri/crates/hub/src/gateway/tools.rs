@@ -5,7 +5,7 @@ use std::time::Duration;
 use patchbay_api::{Error, Result, gateway::Outcome};
 use serde_json::{Value, json};
 
-use super::{Member, Relayed, View, memory, relay::invalid_params};
+use super::{Member, Relayed, View, memory, relay::invalid_params, slips};
 use crate::servers::{Known, Phase, Server};
 
 pub(super) const CALL: &str = "tools/call";
@@ -42,6 +42,7 @@ impl View<'_> {
             tools.extend(self.offered_tools(&member).map(|(name, tool)| {
                 let mut tool = tool.clone();
                 tool["name"] = name.into();
+                slips::mend(&mut tool);
                 tool
             }));
         }
@@ -119,14 +120,13 @@ impl View<'_> {
 
     /// The agent is not told whether a tool exists that it may not use. The user is, in Activity.
     fn turn_away(&self, wanted: &str, mut params: Value) -> Result<Outcome> {
-        if let Some((server, error)) = self.why_missing(wanted) {
-            params["name"] = wanted.strip_prefix(&format!("{server}__")).unwrap_or(wanted).into();
-            self.session.record(Some(&server), CALL, &params).fail(&error.message);
-            return Err(error);
-        }
         if let Some((server, name, reason)) = self.withheld(wanted) {
             params["name"] = name.into();
             self.session.record(Some(&server), CALL, &params).refuse(reason);
+        } else if let Some((server, error)) = self.why_missing(wanted) {
+            params["name"] = wanted.strip_prefix(&format!("{server}__")).unwrap_or(wanted).into();
+            self.session.record(Some(&server), CALL, &params).fail(&error.message);
+            return Err(error);
         } else if self.only.is_none() && memory::NAMES.contains(&wanted) {
             self.session.record(None, CALL, &params).refuse(DENIED);
         } else {
@@ -150,6 +150,8 @@ impl View<'_> {
                 "The tool is switched off for agents, in its server's Tools tab."
             } else if is_for_models(tool) {
                 DENIED
+            } else if patchbay_mcp::unknown_type(&tool["inputSchema"]).is_some() {
+                "The tool's schema has a type that JSON Schema lacks. See its server's log."
             } else {
                 "Only the server's own view may call this tool."
             };
@@ -157,7 +159,7 @@ impl View<'_> {
         })
     }
 
-    /// The failure of a server that has never told its tools, if the name could be one of them.
+    /// The failure of a server that cannot tell its tools, if the name could be one of them.
     fn why_missing(&self, wanted: &str) -> Option<(String, Error)> {
         self.open_members().find_map(|member| match member.phase {
             Some(Phase::Failed(fault)) if self.only.is_some() || wanted.starts_with(&format!("{}__", member.name)) => {

@@ -1,13 +1,12 @@
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
 use patchbay_api::{
-    Error, Handle, Result, Updates,
+    Handle, Result, Updates,
     apps::{AppChange, Import, ImportPreview, OtherApp, PreviewImport, PreviewWiring, WatchApps, Wire},
 };
-use patchbay_config::{Apps, FileWatcher};
-use tokio::sync::Notify;
+use patchbay_config::Apps;
 
-use crate::session::Session;
+use crate::{hub::off_thread, session::Session, watch::Watch};
 
 /// Claude Code rewrites its file many times a minute, and it may be large.
 const REST: Duration = Duration::from_millis(200);
@@ -20,8 +19,7 @@ impl Session {
 
     async fn read_apps<T: Send + 'static>(&self, read: impl FnOnce(&Apps) -> Result<T> + Send + 'static) -> Result<T> {
         let apps = self.apps().await?;
-        let outcome = tokio::task::spawn_blocking(move || read(&apps)).await;
-        outcome.unwrap_or_else(|error| Err(Error::failed(format!("Reading other apps stopped unexpectedly: {error}."))))
+        off_thread(move || read(&apps)).await
     }
 }
 
@@ -29,22 +27,13 @@ impl Handle<WatchApps> for Session {
     async fn handle(&self, _: WatchApps, updates: Updates<Vec<OtherApp>>) -> Result<()> {
         let mut sent = Vec::new();
         loop {
-            // A new watcher each time, as the last change may have made or removed a folder.
-            let changed = Arc::new(Notify::new());
-            let notifier = changed.clone();
-            let watch_and_list = move |apps: &Apps| {
-                let watcher = FileWatcher::start(apps.watched_paths(), move || notifier.notify_one());
-                Ok((
-                    watcher.inspect_err(|error| tracing::warn!("Other apps' files are not watched: {error}")),
-                    apps.list(),
-                ))
-            };
-            let (_watcher, apps) = self.read_apps(watch_and_list).await?;
+            // A new watch each time, as the last change may have made an app use another file.
+            let (watch, apps) = self.read_apps(|apps| Ok((Watch::start(apps.watched_paths()), apps.list()))).await?;
             if apps != sent {
                 updates.send(apps.clone()).await?;
                 sent = apps;
             }
-            changed.notified().await;
+            watch.changed().await;
             tokio::time::sleep(REST).await;
         }
     }

@@ -4,7 +4,7 @@ use patchbay_api::{
         Completable, CompleteArgument, GetCallCommand, GetPrompt, GetTool, ListPrompts, ListResources, ReadResource,
         Resources, RunTool, SummarizeTools, ToolMark, ToolSummary,
     },
-    gateway::{Agent, Aside, Outcome},
+    gateway::{Agent, Aside},
     text::one_line,
 };
 use patchbay_mcp::List;
@@ -103,7 +103,7 @@ impl Handle<CompleteArgument> for Session {
         });
         // With no capabilities it is asked no questions, which nobody would see.
         let caller = Relayed { client: &self.client, agent: Agent::default(), asides: Updates::unheard() };
-        let result = result_of(self.send(&name, "completion/complete", params, &caller).await?)?;
+        let result = self.send(&name, "completion/complete", params, &caller).await?.into_result()?;
         let values = result["completion"]["values"].as_array().into_iter().flatten().filter_map(Value::as_str);
         Ok(values.take(MAX_SUGGESTIONS).map(str::to_owned).collect())
     }
@@ -113,7 +113,7 @@ impl Session {
     /// The user is like an agent that fills in forms, and leaves a stateless server's rounds to the hub.
     async fn send_for_user(&self, server: &str, method: &str, params: Value, asides: Updates<Aside>) -> Result<Value> {
         let agent = Agent { capabilities: json!({ "elicitation": { "form": {} } }), is_stateless: false };
-        result_of(self.send(server, method, params, &Relayed { client: &self.client, agent, asides }).await?)
+        self.send(server, method, params, &Relayed { client: &self.client, agent, asides }).await?.into_result()
     }
 
     pub(super) async fn list_for_user(&self, server: &str, list: List) -> Result<Vec<Value>> {
@@ -124,16 +124,6 @@ impl Session {
             Error::failed(format!("The server did not list its {what} within {seconds} s. See its log."))
         })?;
         listed.map_err(|fault| fault.to_error(server))
-    }
-}
-
-fn result_of(outcome: Outcome) -> Result<Value> {
-    match outcome {
-        Outcome::Result(result) => Ok(result),
-        Outcome::Error(error) => {
-            let message = one_line(error["message"].as_str().unwrap_or_default(), 2_000);
-            Err(Error::failed(format!("The server refused: {message}")))
-        }
     }
 }
 

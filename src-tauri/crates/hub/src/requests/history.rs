@@ -1,12 +1,12 @@
 use patchbay_api::{
-    Error, Handle, Result, Updates,
+    Handle, Result, Updates,
     history::{
         DismissVanished, GetVersion, ListVersions, RestoreServers, RestoreVersion, Restored, Version, VersionDetail,
     },
 };
 use patchbay_config::History;
 
-use crate::session::Session;
+use crate::{hub::off_thread, session::Session};
 
 impl Session {
     async fn read_history<T: Send + 'static>(
@@ -14,9 +14,7 @@ impl Session {
         read: impl FnOnce(History) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let folder = self.hub.folder.clone();
-        let outcome = tokio::task::spawn_blocking(move || read(History(&folder))).await;
-        outcome
-            .unwrap_or_else(|error| Err(Error::failed(format!("Reading the history stopped unexpectedly: {error}."))))
+        off_thread(move || read(History(&folder))).await
     }
 }
 

@@ -12,18 +12,18 @@ mod memory;
 mod settings;
 mod sign_in;
 
-use patchbay_api::{Error, Result};
+use patchbay_api::Result;
 
-use crate::{Edits, session::Session};
+use crate::{Edits, hub::off_thread, session::Session};
 
 impl Session {
     /// Edits the files, and returns once the state shows it.
     async fn edit<T: Send + 'static>(&self, edit: impl FnOnce(&Edits) -> Result<T> + Send + 'static) -> Result<T> {
         let edits = Edits::new(&self.hub.folder);
-        let outcome = tokio::task::spawn_blocking(move || edit(&edits)).await;
+        let outcome = off_thread(move || edit(&edits)).await;
         self.hub.reload().await;
         let Self { hub, client } = self.clone();
         tokio::spawn(async move { hub.sign_ins.purge(&hub.keychain(&client).await).await });
-        outcome.unwrap_or_else(|error| Err(Error::failed(format!("The edit stopped unexpectedly: {error}."))))
+        outcome
     }
 }

@@ -5,7 +5,6 @@ use std::{collections::HashSet, sync::Arc, time::Duration};
 use patchbay_api::{state::Action, text::count, time::now_ms};
 use patchbay_config::Launch;
 use patchbay_mcp::{Connection, Context, Fault, List, Log, Outlook, RateLimit};
-use serde_json::Value;
 use tokio::{
     sync::watch,
     time::{Instant, sleep, timeout},
@@ -178,16 +177,16 @@ impl Supervisor {
             cleanup: self.cleanup.clone(),
             ..self.hub.context(&self.name, self.launch.clone(), &self.log, &self.rate_limit, &self.client).await
         };
-        let known = self.hub.model.lock().servers.get(&self.name).and_then(|server| server.known.clone());
-        let (mut connection, tools) =
-            Connection::open(context, known.is_some_and(|known| known.dislikes_probe)).await?;
+        let last = self.hub.model.lock().servers.get(&self.name).and_then(|server| server.known.clone());
+        let (mut connection, tools) = Connection::open(context, last.is_some_and(|last| last.dislikes_probe)).await?;
         self.log.note(format!("Ready with {}, on MCP {}", count(tools.len(), "tool"), connection.protocol_version()));
+        let known = Known::new(&connection, tools);
         // The reference memory server reads, changes and rewrites its file with no lock.
-        if matches!(self.launch, Launch::Process(_)) && patchbay_memory::is_memory_server(&tools) {
+        if matches!(self.launch, Launch::Process(_)) && known.is_memory() {
             connection.take_turns();
         }
         let connection = Arc::new(connection);
-        self.remember(&connection, tools);
+        self.remember(known);
         self.enter(Phase::Ready(connection.clone()));
         Ok(connection)
     }
@@ -206,7 +205,7 @@ impl Supervisor {
             }
             let limit = self.hub.model.lock().files.config.timing.call_limit;
             match timeout(limit, connection.list(List::Tools)).await {
-                Ok(Ok(tools)) => self.remember(connection, tools),
+                Ok(Ok(tools)) => self.remember(Known::new(connection, tools)),
                 Ok(Err(fault)) if fault.outlook == Outlook::NeedsSignIn => return fault,
                 Ok(Err(fault)) => self.log.note(format!("{fault}; keeping its last known tools")),
                 Err(_) => self.log.note("The server did not list its tools in time; keeping its last known ones"),
@@ -215,8 +214,8 @@ impl Supervisor {
         }
     }
 
-    fn remember(&self, connection: &Connection, tools: Vec<Value>) {
-        let known = Arc::new(Known::new(connection, tools));
+    fn remember(&self, known: Known) {
+        let known = Arc::new(known);
         let path = Known::path(&self.hub.folder, &self.name, &self.launch);
         {
             let mut model = self.hub.model.lock();
