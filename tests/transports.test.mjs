@@ -123,6 +123,7 @@ test("a call that may have run is never sent again", async (t) => {
     (response) => response.destroy(),
     (response) => openEvents(response).end(":\n\n"),
     (response) => reply(response, 502),
+    (response) => reply(response, 504, { error: { code: 504, message: "The proxy gave up" } }),
   ];
   for (const fail of breaks) {
     interceptCalls(server, 1, fail);
@@ -133,6 +134,48 @@ test("a call that may have run is never sent again", async (t) => {
   interceptCalls(server, 1, (response, { json }) => reply(response, 404, { jsonrpc: "2.0", id: json.id, error }));
   assert.match(await home.fails(["call", "wiki", "write"]), /Ticket 7 not found/);
   assert.equal(server.calls().length, 2 * breaks.length + 1);
+});
+
+test("a call that is under way when its session ends has an unknown outcome", async (t) => {
+  const { home, server } = await withServer(t);
+  interceptCalls(server, 1, (response) => openEvents(response).flushHeaders());
+  const running = home.fails(["call", "wiki", "write"]);
+  await eventually("the call", () => server.calls().length === 1);
+  server.sessions.clear();
+  assert.equal(await home.call("wiki", "echo"), "done");
+  assert.match(await running, /outcome is unknown/);
+  await eventually("the new session's own GET", () => server.sent(({ method }) => method === "GET").length === 2);
+
+  // This one finds out by itself, when it tries to resume its stream.
+  let gets = 0;
+  server.before = (request, response) => {
+    if (request.method === "GET") return gets++ ? reply(response, 404) : openEvents(response).end("id: 2\ndata:\n\n");
+    return isCall(request) && openEvents(response).end("id: 1\nretry: 10\ndata:\n\n");
+  };
+  assert.match(await home.fails(["call", "wiki", "write"]), /session ended .* outcome is unknown/);
+});
+
+test("an outage at the start is waited out, whatever its body says", async (t) => {
+  const error = { code: 503, message: "Back soon" };
+  const { home, server } = await withServer(t, { before: (_, response) => reply(response, 503, { error }) });
+  const hub = await home.attach();
+  assert.equal((await hub.untilServer("wiki", "failed")).status.text, "Failed · HTTP 503 · retrying");
+  server.before = () => false;
+  await hub.untilServer("wiki", "ready");
+});
+
+test("one call's rate limit does not end another that is running", async (t) => {
+  const { home, server } = await withServer(t);
+  let finish;
+  interceptCalls(server, 2, (response, { json }) => {
+    if (finish) return reply(response, 429, "", { "retry-after": "900" });
+    finish = () => reply(response, 200, answer(json));
+  });
+  const running = home.run(["call", "wiki", "write"]);
+  await eventually("the call", () => finish);
+  assert.match(await home.fails(["call", "wiki", "echo"]), /Nothing ran/);
+  finish();
+  assert.deepEqual(await running, { code: 0, stdout: "done\n", stderr: "" });
 });
 
 test("a rate limit is shown and waited out; one longer than a call may take fails it unsent", async (t) => {

@@ -1,13 +1,14 @@
 //! What a connection is given by whoever supervises it.
 
-use std::{collections::BTreeMap, path::PathBuf, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
 use patchbay_api::state::Action;
 use patchbay_config::{Launch, Settings, variables, variables::Placeholder};
-use tokio::sync::watch;
 use tokio_util::task::TaskTracker;
 
-use crate::{Environment, Fault, Guard, Log, Roots, keychain::Keychain, now_ms, oauth::SignIns, remote::build_client};
+use crate::{
+    Environment, Fault, Guard, Log, RateLimit, Roots, keychain::Keychain, oauth::SignIns, remote::build_client,
+};
 
 #[derive(Clone)]
 pub struct Context {
@@ -106,38 +107,4 @@ fn unset(placeholder: Placeholder) -> Fault {
 
 pub(crate) fn no_keychain(error: patchbay_api::Error) -> Fault {
     Fault::lasting("keychain unavailable", "The keychain cannot be read", error.message).fixed_by(Action::Reconnect)
-}
-
-/// Until when a server has asked to be left alone. All of its connections share one.
-#[derive(Clone, Default)]
-pub struct RateLimit(watch::Sender<u64>);
-
-impl RateLimit {
-    /// In milliseconds since the Unix epoch, while the limit holds.
-    pub fn until(&self) -> Option<u64> {
-        Some(*self.0.borrow()).filter(|until| *until > now_ms())
-    }
-
-    pub(crate) fn remaining(&self) -> Duration {
-        Duration::from_millis(self.0.borrow().saturating_sub(now_ms()))
-    }
-
-    pub(crate) fn extend(&self, wait: Duration) {
-        self.0.send_modify(|until| *until = (*until).max(now_ms() + wait.as_millis() as u64));
-    }
-
-    /// Resolves when a limit begins, grows or runs out.
-    pub async fn changed(&self) {
-        let (mut changes, remaining) = (self.0.subscribe(), self.remaining());
-        tokio::select! {
-            _ = changes.changed() => {}
-            () = tokio::time::sleep(remaining + Duration::from_millis(1)), if !remaining.is_zero() => {}
-        }
-    }
-
-    /// Resolves once the limit is known to last longer than `wait` from now.
-    pub(crate) async fn outlasts(&self, wait: Duration) {
-        let deadline = now_ms() + wait.as_millis() as u64;
-        let _ = self.0.subscribe().wait_for(|until| *until > deadline).await;
-    }
 }

@@ -13,7 +13,10 @@ use rmcp::{
     transport::Transport,
 };
 use serde_json::{Value, json};
-use tokio::sync::{Notify, broadcast, mpsc, oneshot, watch};
+use tokio::{
+    sync::{Notify, broadcast, mpsc, oneshot, watch},
+    time::Instant,
+};
 
 use crate::{Context, Log};
 
@@ -34,7 +37,8 @@ pub type Roots = watch::Receiver<Option<Vec<Value>>>;
 /// What reaches the caller of a request before its result.
 pub enum Event {
     Notification(Value),
-    /// An MCP request, and where its result goes. Dropping the sender declines it.
+    /// An MCP request, and where its result goes. Dropping the sender declines it, and it closes if the
+    /// server withdraws the request.
     Question(Value, oneshot::Sender<Value>),
 }
 
@@ -45,6 +49,15 @@ pub struct Call {
     pub events: mpsc::Sender<Event>,
     /// The token that rmcp drew for the request, which no other client's can collide with.
     pub progress_token: Mutex<Value>,
+    /// It is not worth sending after this.
+    pub deadline: Instant,
+}
+
+impl Call {
+    pub fn deadline_of(message: &ClientJsonRpcMessage) -> Option<Instant> {
+        let ClientJsonRpcMessage::Request(sent) = message else { return None };
+        sent.request.extensions().get::<Arc<Self>>().map(|call| call.deadline)
+    }
 }
 
 #[derive(Clone)]
@@ -134,7 +147,8 @@ impl Service<RoleClient> for Handler {
         let result = match (request["method"].as_str(), self.0.roots.clone()) {
             (Some("ping"), _) => json!({}),
             (Some("elicitation/create"), _) => {
-                self.elicit(request).await.unwrap_or_else(|| json!({ "action": "decline" }))
+                let answer = context.ct.run_until_cancelled(self.elicit(request)).await;
+                answer.flatten().unwrap_or_else(|| json!({ "action": "decline" }))
             }
             (Some("roots/list"), Some(mut roots)) => {
                 let _ = tokio::time::timeout(ROOTS_WAIT, roots.wait_for(Option::is_some)).await;

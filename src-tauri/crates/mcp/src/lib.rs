@@ -14,13 +14,14 @@ mod lines;
 mod local;
 mod log;
 pub mod oauth;
+mod rate_limit;
 mod raw;
 mod remote;
 mod schema;
 pub mod serve;
 
 pub use connection::{Caller, Connection, List, ResourceUpdates, ToolCall, Unattended};
-pub use context::{Context, RateLimit};
+pub use context::Context;
 pub use environment::{Environment, read_login_shell};
 pub use fault::{Fault, Outlook};
 pub use handler::{APP_VIEW_TYPE, Roots};
@@ -30,6 +31,7 @@ pub use local::{
 };
 pub use log::Log;
 pub use patchbay_api::time::now_ms;
+pub use rate_limit::RateLimit;
 pub use schema::unknown_type;
 
 /// The size limit of one message from a server or an agent.

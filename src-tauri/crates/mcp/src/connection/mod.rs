@@ -1,22 +1,24 @@
 //! A server that has answered its handshake.
 
+mod caller;
 mod changes;
 mod lists;
 mod request;
 
 use std::{sync::Arc, time::Duration};
 
+pub use caller::{Caller, ToolCall, Unattended};
 pub use changes::ResourceUpdates;
 pub use lists::List;
 use parking_lot::Mutex;
 use patchbay_api::{state::Action, text::one_line};
 use patchbay_config::Launch;
-pub use request::{Caller, ToolCall, Unattended};
 use rmcp::ServiceError;
 use serde_json::{Value, json};
 
 use crate::{
     Context, Fault,
+    handler::Listeners,
     handshake::{Service, transport_fault},
     local::{self, Child},
     remote::{self, Endpoint},
@@ -99,6 +101,10 @@ impl Connection {
 
     pub fn instructions(&self) -> Option<String> {
         self.service.peer_info()?.instructions.clone()
+    }
+
+    fn listeners(&self) -> &Listeners {
+        &self.service.service().0
     }
 
     fn is_stateless(&self) -> bool {

@@ -2,7 +2,6 @@
 
 use std::{sync::Arc, time::Duration};
 
-use futures::future::BoxFuture;
 use parking_lot::Mutex;
 use patchbay_api::{
     Error, ErrorCode, Result,
@@ -20,7 +19,7 @@ use tokio::{
     time::{Instant, sleep_until, timeout},
 };
 
-use super::Connection;
+use super::{Caller, Connection};
 use crate::{
     handler::{Call, Event, extensions},
     handshake::transport_fault,
@@ -32,70 +31,7 @@ const UNREAD_EVENTS: usize = 256;
 /// The time that a person has to answer a server's question. The call's own limit pauses meanwhile.
 const ANSWER_LIMIT: Duration = Duration::from_secs(600);
 
-/// Whoever a request is for.
-pub trait Caller: Sync {
-    fn agent(&self) -> &Agent;
-    /// The same for all of one client's requests, if they can be told from other clients'.
-    fn id(&self) -> Option<u64>;
-    fn notify(&self, notification: Value) -> BoxFuture<'_, ()>;
-    /// The result of a server's request; `None` declines it.
-    fn ask(&self, request: Value) -> BoxFuture<'_, Option<Value>>;
-}
-
-/// A caller with nobody to ask. It fills in forms from `answers` and their defaults, or declines.
-pub struct Unattended {
-    agent: Agent,
-    answers: Option<Map<String, Value>>,
-}
-
-impl Unattended {
-    pub fn new(answers: Option<Map<String, Value>>) -> Self {
-        Self { agent: Agent { capabilities: json!({ "elicitation": { "form": {} } }), is_stateless: false }, answers }
-    }
-
-    fn fill_in(&self, schema: &Value) -> Option<Value> {
-        let (given, fields) = (self.answers.as_ref()?, schema["properties"].as_object()?);
-        let value =
-            |(name, field): (&String, &Value)| Some((name.clone(), given.get(name).or(field.get("default"))?.clone()));
-        let content = Map::from_iter(fields.iter().filter_map(value));
-        let mut required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        required.all(|name| content.contains_key(name)).then(|| json!({ "action": "accept", "content": content }))
-    }
-}
-
-impl Caller for Unattended {
-    fn agent(&self) -> &Agent {
-        &self.agent
-    }
-
-    fn id(&self) -> Option<u64> {
-        None
-    }
-
-    fn notify(&self, _: Value) -> BoxFuture<'_, ()> {
-        Box::pin(async {})
-    }
-
-    fn ask(&self, request: Value) -> BoxFuture<'_, Option<Value>> {
-        Box::pin(async move { self.fill_in(&request["params"]["requestedSchema"]) })
-    }
-}
-
-pub struct ToolCall {
-    pub tool: String,
-    pub arguments: Map<String, Value>,
-    /// Values for any form that the server asks to have filled in; `None` declines.
-    pub answers: Option<Map<String, Value>>,
-    pub limit: Duration,
-}
-
 impl Connection {
-    /// Sends the call once, and returns the MCP result. Dropping the future cancels the call.
-    pub async fn call_tool(&self, ToolCall { tool, arguments, answers, limit }: ToolCall) -> Result<Value> {
-        let params = json!({ "name": tool, "arguments": arguments });
-        self.request("tools/call", params, &Unattended::new(answers), limit).await?.into_result()
-    }
-
     /// Any MCP request; `params` is an object. For a caller that cannot take an `input_required`
     /// result, this asks it the questions and goes on.
     pub async fn request(
@@ -115,11 +51,17 @@ impl Connection {
         };
         for _ in 0..MAX_ROUNDS {
             let mut result = match self.round(method, params.clone(), caller, limit).await? {
-                Outcome::Result(result) if result["resultType"] == "input_required" && !caller.agent().is_stateless => {
-                    result
-                }
+                Outcome::Result(result) if result["resultType"] == "input_required" => result,
                 outcome => return Ok(outcome),
             };
+            if self.context.is_shared && asks_for_roots(&result) {
+                return Err(Error::failed(
+                    "The server asks for roots, which a shared server is never given. Set its scope to project.",
+                ));
+            }
+            if caller.agent().is_stateless {
+                return Ok(Outcome::Result(result));
+            }
             let mut responses = Map::new();
             for (key, request) in result["inputRequests"].as_object_mut().map(std::mem::take).unwrap_or_default() {
                 let declined = (request["method"] == "elicitation/create").then(|| json!({ "action": "decline" }));
@@ -139,8 +81,9 @@ impl Connection {
     async fn round(&self, method: &str, mut params: Value, caller: &impl Caller, limit: Duration) -> Result<Outcome> {
         let (meta, callers_token) = self.take_meta(&mut params, caller.agent());
         let (sender, mut events) = mpsc::channel(UNREAD_EVENTS);
-        let call = Arc::new(Call { client: caller.id(), events: sender, progress_token: Mutex::default() });
-        let calls = &self.service.service().0.calls;
+        let mut deadline = Instant::now() + limit;
+        let call = Arc::new(Call { client: caller.id(), events: sender, progress_token: Mutex::default(), deadline });
+        let calls = &self.listeners().calls;
         calls.lock().push(call.clone());
         scopeguard::defer!(calls.lock().retain(|other| !Arc::ptr_eq(other, &call)));
         let mut request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
@@ -153,22 +96,21 @@ impl Connection {
             }
             caller.notify(notification).await;
         };
-        let response = self.send(request, Some(meta));
-        let (mut response, mut deadline) = (std::pin::pin!(response), Instant::now() + limit);
-        let (name, rate_limit) = (&self.context.name, &self.context.rate_limit);
+        let mut response = std::pin::pin!(self.send(request, Some(meta)));
         let response = loop {
             tokio::select! {
                 biased;
-                () = rate_limit.outlasts(deadline - Instant::now()) => return Err(remote::rate_limited(rate_limit).to_error(name)),
                 Some(event) = events.recv(), if Instant::now() < deadline => match event {
                     Event::Notification(notification) => pass_on(notification).await,
-                    Event::Question(request, answer) => tokio::select! {
-                        result = timeout(ANSWER_LIMIT, caller.ask(request)) => {
-                            let _ = result.ok().flatten().map(|result| answer.send(result));
-                            deadline = Instant::now() + limit;
-                        }
-                        response = &mut response => break response,
-                    },
+                    Event::Question(request, mut answer) => {
+                        let result = tokio::select! {
+                            result = timeout(ANSWER_LIMIT, caller.ask(request)) => result.ok().flatten(),
+                            () = answer.closed() => None,
+                            response = &mut response => break response,
+                        };
+                        let _ = result.map(|result| answer.send(result));
+                        deadline = Instant::now() + limit;
+                    }
                 },
                 response = &mut response => break response,
                 () = sleep_until(deadline) => {
@@ -180,9 +122,17 @@ impl Connection {
             pass_on(notification).await;
         }
 
+        let name = &self.context.name;
         match response {
             Ok(result) => Ok(Outcome::Result(raw::result(result))),
+            Err(ServiceError::McpError(error)) if remote::was_lost_with_session(&error) => {
+                Err(unknown("The server's session ended before it answered"))
+            }
             Err(ServiceError::McpError(mut error)) => {
+                // The headers of a call follow from its tool's schema, which has changed unannounced.
+                if error.code == rmcp::model::ErrorCode::HEADER_MISMATCH {
+                    self.listeners().tools_changed.notify_one();
+                }
                 error.message = self.context.log.clean(&error.message).into();
                 Ok(Outcome::Error(json!(error)))
             }
@@ -231,6 +181,10 @@ impl Connection {
         }
         (serde_json::from_value(meta.into()).unwrap_or_default(), token)
     }
+}
+
+fn asks_for_roots(result: &Value) -> bool {
+    result["inputRequests"].as_object().is_some_and(|asked| asked.values().any(|it| it["method"] == "roots/list"))
 }
 
 fn unknown(what: &str) -> Error {

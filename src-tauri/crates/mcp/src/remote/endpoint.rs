@@ -15,11 +15,11 @@ use parking_lot::Mutex;
 use patchbay_api::text::one_line;
 use patchbay_config::Remote;
 use reqwest::{Client, RequestBuilder, Response};
-use tokio::sync::watch;
+use tokio::{sync::watch, time::Instant};
 use url::Url;
 
 use super::{build_client, read_bounded, unreachable};
-use crate::{Context, Fault, RateLimit, oauth::Tokens};
+use crate::{Context, Fault, oauth::Tokens};
 
 const MAX_RATE_LIMIT_RETRIES: u32 = 5;
 const LONGEST_RATE_LIMIT: Duration = Duration::from_secs(3_600);
@@ -44,6 +44,8 @@ pub struct Endpoint {
     loss: watch::Sender<Option<Fault>>,
     last_status: Mutex<Option<StatusCode>>,
     sent_initialize: AtomicBool,
+    /// Fires when a session has begun, as one does in place of each that has expired.
+    pub new_session: watch::Sender<()>,
 }
 
 impl Endpoint {
@@ -76,21 +78,24 @@ impl Endpoint {
             loss: watch::Sender::new(None),
             last_status: Mutex::new(None),
             sent_initialize: AtomicBool::new(false),
+            new_session: watch::Sender::new(()),
         })
     }
 
-    /// Sends a request with the server's credentials. `url` must be of the server's origin.
+    /// Sends a request with the server's credentials. `url` must be of the server's origin. A rate
+    /// limit is waited out, unless it lasts beyond `deadline`.
     pub(super) async fn send(
         &self,
         method: Method,
         url: &Url,
+        deadline: Option<Instant>,
         finish: impl Fn(RequestBuilder) -> RequestBuilder,
     ) -> Result<Response, Fault> {
         // The stream for notifications is optional, so being refused it is no loss.
         let is_vital = method == Method::POST;
         let (mut has_renewed, mut waits) = (false, 0);
         loop {
-            self.wait_out_rate_limit().await;
+            self.context.rate_limit.wait_out(deadline).await?;
             let mut request = finish(self.client.request(method.clone(), url.clone()).headers(self.headers.clone()));
             let token = match &self.tokens {
                 Some(tokens) => tokens.current().await?,
@@ -109,10 +114,10 @@ impl Endpoint {
             match (response.status(), &self.tokens, token) {
                 (StatusCode::TOO_MANY_REQUESTS, ..) => {
                     self.context.rate_limit.extend(retry_after(&response, waits));
-                    self.context.log.note(rate_limited(&self.context.rate_limit).failure.reason);
+                    self.context.log.note(self.context.rate_limit.fault().failure.reason);
                     waits += 1;
                     if waits > MAX_RATE_LIMIT_RETRIES {
-                        return Err(rate_limited(&self.context.rate_limit));
+                        return Err(self.context.rate_limit.fault());
                     }
                 }
                 (StatusCode::UNAUTHORIZED, Some(tokens), Some(token))
@@ -124,12 +129,6 @@ impl Endpoint {
                 (StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN, ..) => return Err(self.denial(response).await),
                 _ => return Ok(response),
             }
-        }
-    }
-
-    async fn wait_out_rate_limit(&self) {
-        while self.context.rate_limit.until().is_some() {
-            tokio::time::sleep(self.context.rate_limit.remaining()).await;
         }
     }
 
@@ -223,12 +222,6 @@ pub(super) fn refusal_with_body(status: StatusCode, body: &[u8]) -> Fault {
     };
     let said = one_line(&String::from_utf8_lossy(&body[..body.len().min(4_096)]), 1_000);
     fault.with_evidence(Vec::from_iter(Some(said).filter(|said| !said.is_empty() && !said.starts_with('<'))))
-}
-
-pub fn rate_limited(limit: &RateLimit) -> Fault {
-    let reason =
-        format!("The server is rate-limiting requests for {:.0} s more", limit.remaining().as_secs_f32().ceil());
-    Fault::passing("rate-limited", reason, "Nothing ran. Try again then.")
 }
 
 /// `Retry-After` is seconds or a date. Without it, each wait doubles.

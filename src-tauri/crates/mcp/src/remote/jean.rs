@@ -13,7 +13,7 @@ use rmcp::{
     transport::Transport,
 };
 use serde_json::{Value, json};
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, time::Instant};
 use url::Url;
 
 use super::{
@@ -23,6 +23,7 @@ use super::{
 };
 use crate::{
     Fault, MAX_MESSAGE_BYTES,
+    handler::Call,
     handshake::{self, Handshake, Service},
 };
 
@@ -57,7 +58,7 @@ impl Transport<RoleClient> for Documented {
                     "serverInfo": { "name": "Jean Memory", "version": "(documented form)" },
                 }}),
                 Some("tools/list") => json!({ "result": { "tools": [tool()] } }),
-                Some("tools/call") => call(&endpoint, &request).await?,
+                Some("tools/call") => call(&endpoint, &request, Call::deadline_of(&message)).await?,
                 _ => json!({ "error": { "code": -32601, "message": "Jean Memory offers only tools" } }),
             };
             (reply["jsonrpc"], reply["id"]) = ("2.0".into(), request["id"].clone());
@@ -75,11 +76,12 @@ impl Transport<RoleClient> for Documented {
     }
 }
 
-async fn call(endpoint: &Endpoint, request: &Value) -> Result<Value, Fault> {
+async fn call(endpoint: &Endpoint, request: &Value, deadline: Option<Instant>) -> Result<Value, Fault> {
     let params = json!({ "tool_name": request["params"]["name"], "tool_params": request["params"]["arguments"] });
     let call = json!({ "jsonrpc": "2.0", "method": "tools/call", "params": params, "id": request["id"].to_string() });
-    let response =
-        endpoint.send(Method::POST, &endpoint.url, |post| post.header(ACCEPT, JSON_OR_EVENTS).json(&call)).await?;
+    let response = endpoint
+        .send(Method::POST, &endpoint.url, deadline, |post| post.header(ACCEPT, JSON_OR_EVENTS).json(&call))
+        .await?;
     let reply_in = |text: &[u8]| {
         crate::raw::parse(&String::from_utf8_lossy(text))
             .ok()

@@ -11,11 +11,12 @@ use std::sync::Arc;
 
 pub use body::read_bounded;
 pub use client::{build_client, unreachable};
-pub use endpoint::{Endpoint, rate_limited};
+pub use endpoint::Endpoint;
 use http::StatusCode;
 use patchbay_api::servers::Transport;
 use patchbay_config::Remote;
 use rmcp::{model::ErrorCode, service::ClientInitializeError};
+pub use streamable::was_lost_with_session;
 
 use crate::{
     Context, Fault, Outlook,

@@ -20,12 +20,14 @@ use super::{
 };
 use crate::{
     Fault,
+    handler::Call,
     handshake::{self, Handshake, Service},
     raw,
 };
 
 pub async fn connect(endpoint: &Arc<Endpoint>) -> Result<Service, Fault> {
-    let response = endpoint.send(Method::GET, &endpoint.url, |get| get.header(ACCEPT, "text/event-stream")).await?;
+    let response =
+        endpoint.send(Method::GET, &endpoint.url, None, |get| get.header(ACCEPT, "text/event-stream")).await?;
     if !response.status().is_success() {
         return Err(refusal(response).await);
     }
@@ -61,7 +63,8 @@ impl Transport<RoleClient> for Sse {
     fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = Result<(), Fault>> + Send + 'static {
         let (endpoint, post_to) = (self.endpoint.clone(), self.post_to.clone());
         async move {
-            let response = endpoint.send(Method::POST, &post_to, |post| post.json(&message)).await?;
+            let deadline = Call::deadline_of(&message);
+            let response = endpoint.send(Method::POST, &post_to, deadline, |post| post.json(&message)).await?;
             match response.status() {
                 status if status.is_success() => Ok(()),
                 StatusCode::NOT_FOUND => Err(endpoint.lose(stream_closed())),

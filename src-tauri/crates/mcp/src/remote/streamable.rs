@@ -1,13 +1,20 @@
 //! Streamable HTTP. rmcp runs the transport; this gives it requests that go through the
 //! [`Endpoint`], and reads the answers of servers that bend the rules.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{
+    collections::HashMap,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use futures::{StreamExt, stream::BoxStream};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header::ACCEPT};
 use rmcp::{
     ErrorData,
-    model::{ClientJsonRpcMessage, ClientRequest, GetMeta, ServerJsonRpcMessage},
+    model::{ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorCode, GetMeta, ServerJsonRpcMessage},
     transport::{
         StreamableHttpClientTransport,
         common::client_side_sse::ExponentialBackoff,
@@ -26,6 +33,7 @@ use super::{
 };
 use crate::{
     Fault, MAX_MESSAGE_BYTES,
+    handler::Call,
     raw::{self, Unread},
 };
 
@@ -44,16 +52,23 @@ pub fn transport(endpoint: &Arc<Endpoint>) -> StreamableHttpClientTransport<Requ
     // rmcp only logs this address, and the real one may be a secret.
     let mut config = StreamableHttpClientTransportConfig::with_uri("server").max_concurrent_requests(CALLS_AT_ONCE);
     config.retry_config = Arc::new(backoff);
-    StreamableHttpClientTransport::with_client(Requests(endpoint.clone()), config)
+    StreamableHttpClientTransport::with_client(
+        Requests { endpoint: endpoint.clone(), has_streamed: Arc::default() },
+        config,
+    )
 }
 
 #[derive(Clone)]
-pub struct Requests(Arc<Endpoint>);
+pub struct Requests {
+    endpoint: Arc<Endpoint>,
+    /// The server has answered a GET with a stream, so a later 404 is not its way to offer none.
+    has_streamed: Arc<AtomicBool>,
+}
 
 impl Requests {
     /// What to do to the reply to `request` before rmcp parses it.
     fn preparation(&self, request: &ClientRequest) -> impl Fn(Value) -> Value + use<> {
-        let (is_ours, log) = (matches!(request, ClientRequest::CustomRequest(_)), self.0.context.log.clone());
+        let (is_ours, log) = (matches!(request, ClientRequest::CustomRequest(_)), self.endpoint.context.log.clone());
         // rmcp must read a stateless server's tools, as their schemas say which headers a call needs.
         let is_read_by_rmcp = request.method() == "tools/list" && request.get_meta().protocol_version().is_some();
         move |mut reply| {
@@ -63,6 +78,20 @@ impl Requests {
                 _ => {}
             }
             reply
+        }
+    }
+
+    fn note_handshake(&self, message: &ClientJsonRpcMessage) {
+        match message {
+            ClientJsonRpcMessage::Request(sent) if matches!(sent.request, ClientRequest::InitializeRequest(_)) => {
+                self.endpoint.note_initialize();
+            }
+            ClientJsonRpcMessage::Notification(sent)
+                if matches!(sent.notification, ClientNotification::InitializedNotification(_)) =>
+            {
+                self.endpoint.new_session.send_replace(());
+            }
+            _ => {}
         }
     }
 
@@ -80,7 +109,8 @@ impl Requests {
             Some(message) => request.headers(headers.clone()).json(message),
             None => request.headers(headers.clone()),
         };
-        self.0.send(method, &self.0.url, finish).await.map_err(StreamableHttpError::Client)
+        let deadline = message.and_then(Call::deadline_of);
+        self.endpoint.send(method, &self.endpoint.url, deadline, finish).await.map_err(StreamableHttpError::Client)
     }
 }
 
@@ -96,9 +126,7 @@ impl StreamableHttpClient for Requests {
         headers: Headers,
     ) -> Outcome<StreamableHttpPostResponse> {
         let request = if let ClientJsonRpcMessage::Request(request) = &message { Some(request) } else { None };
-        if request.is_some_and(|request| matches!(request.request, ClientRequest::InitializeRequest(_))) {
-            self.0.note_initialize();
-        }
+        self.note_handshake(&message);
         let response = self.send(Method::POST, session.as_deref(), headers, Some(&message)).await?;
         let status = response.status();
         let new_session = response.headers().get(SESSION).and_then(|id| id.to_str().ok()).map(str::to_owned);
@@ -136,13 +164,16 @@ impl StreamableHttpClient for Requests {
             Err(why @ Unread::TooDeep) => json!({ "id": request.id, "error": why.in_reply() }),
             reply => reply.unwrap_or_default(),
         };
-        if session.is_some() && has_forgotten_session(status, &text, reply["id"] == json!(request.id)) {
+        let answers_request = reply["id"] == json!(request.id);
+        if session.is_some() && has_forgotten_session(status, &text, answers_request) {
             return Err(StreamableHttpError::SessionExpired);
         }
         let is_probe = matches!(request.request, ClientRequest::DiscoverRequest(_));
-        // An error that is about the request as a whole often comes without its id.
-        let reply = match (serde_json::from_value(reply["error"].clone()).ok(), serde_json::from_value(prepare(reply)))
-        {
+        // An error that is about the request as a whole often comes without its id. With a 5xx, that is
+        // an outage rather than a refusal: a proxy's error has a code and a message too.
+        let error = serde_json::from_value(reply["error"].clone()).ok();
+        let error = error.filter(|_| answers_request || !status.is_server_error());
+        let reply = match (error, serde_json::from_value(prepare(reply))) {
             (Some(error), _) => ServerJsonRpcMessage::error(error, Some(request.id.clone())),
             (_, Ok(reply)) if status.is_success() => reply,
             _ if is_probe && status.is_client_error() => ServerJsonRpcMessage::error(
@@ -165,12 +196,19 @@ impl StreamableHttpClient for Requests {
     ) -> Outcome<RmcpEvents> {
         headers.extend(last_event.and_then(|id| Some((HeaderName::from_static("last-event-id"), id.parse().ok()?))));
         let response = self.send(Method::GET, session.as_deref(), headers, None).await?;
-        match response.status() {
-            status if status.is_success() && body::is_event_stream(&response) => Ok(for_rmcp(body::events(response))),
-            status if status.is_server_error() => Err(StreamableHttpError::Client(refusal(response).await)),
-            // The stream is optional, and servers decline it in many ways.
-            _ => Err(StreamableHttpError::ServerDoesNotSupportSse),
+        let status = response.status();
+        if status.is_success() && body::is_event_stream(&response) {
+            self.has_streamed.store(true, Ordering::Relaxed);
+            return Ok(for_rmcp(body::events(response)));
         }
+        Err(match status {
+            _ if status.is_server_error() => StreamableHttpError::Client(refusal(response).await),
+            StatusCode::NOT_FOUND if session.is_some() && self.has_streamed.load(Ordering::Relaxed) => {
+                StreamableHttpError::SessionExpired
+            }
+            // The stream is optional, and servers decline it in many ways.
+            _ => StreamableHttpError::ServerDoesNotSupportSse,
+        })
     }
 
     async fn delete_session(&self, _: Arc<str>, session: Arc<str>, _: Option<String>, headers: Headers) -> Outcome<()> {
@@ -196,6 +234,14 @@ fn has_forgotten_session(status: StatusCode, body: &str, answers_request: bool) 
         StatusCode::BAD_REQUEST => says("no valid session") || says("server not initialized"),
         _ => false,
     }
+}
+
+/// Whether rmcp made this error up, for a request that was under way when its session ended. Only
+/// the words tell it from one of the server's own.
+pub fn was_lost_with_session(error: &ErrorData) -> bool {
+    const WORDS: [&str; 2] =
+        ["streamable HTTP session was re-initialized before the response arrived", "Session expired (HTTP 404)"];
+    error.code == ErrorCode::INTERNAL_ERROR && WORDS.contains(&error.message.as_ref())
 }
 
 pub fn not_mcp() -> Fault {
