@@ -12,7 +12,7 @@ use serde_json::Value;
 use tokio::sync::{Mutex, broadcast};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::relay::Parked;
+use super::{lists::HeaderTools, questions::Parked};
 use crate::output;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
@@ -30,6 +30,7 @@ pub struct Link {
     /// The names of the lists that change.
     pub changes: broadcast::Sender<String>,
     pub parked: Parked,
+    pub header_tools: HeaderTools,
     _news: AbortOnDropHandle<()>,
 }
 
@@ -39,7 +40,8 @@ impl Link {
         let hub = Arc::new(Hub { target: target.clone(), greeting, client: Mutex::default(), roots: Mutex::default() });
         let changes = broadcast::Sender::new(16);
         let news = tokio::spawn(hub.clone().follow_news(changes.clone(), announces));
-        Arc::new(Self { hub, changes, parked: Parked::default(), _news: AbortOnDropHandle::new(news) })
+        let (parked, header_tools) = Default::default();
+        Arc::new(Self { hub, changes, parked, header_tools, _news: AbortOnDropHandle::new(news) })
     }
 }
 

@@ -3,6 +3,8 @@
 //! The agent's session lives here, so it outlives the hub.
 
 mod link;
+mod lists;
+mod questions;
 mod relay;
 mod server;
 

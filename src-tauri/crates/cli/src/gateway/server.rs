@@ -9,7 +9,7 @@ use std::{
 
 use parking_lot::Mutex;
 use patchbay_api::gateway::{Agent, GetInstructions, Outcome};
-use patchbay_mcp::serve::exact_tools;
+use patchbay_mcp::List;
 use rmcp::{
     ErrorData, Peer, RoleServer, ServerHandler,
     model::*,
@@ -17,11 +17,11 @@ use rmcp::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
-use tokio::sync::broadcast::error::RecvError;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::{
     link::{Link, Target},
+    lists,
     relay::{LOG_LEVEL, typed},
 };
 
@@ -64,7 +64,7 @@ impl Gateway {
         info
     }
 
-    async fn relay_raw(&self, method: &str, params: impl Serialize, context: &Asked) -> Answer<Value> {
+    async fn relay(&self, method: &str, params: impl Serialize, context: &Asked) -> Answer<Value> {
         let mut params = json!(params);
         params["_meta"] = json!(context.meta);
         if let Some(level) = self.log_level.lock().clone() {
@@ -86,10 +86,6 @@ impl Gateway {
         }
     }
 
-    async fn relay<T: DeserializeOwned>(&self, method: &str, params: impl Serialize, context: &Asked) -> Answer<T> {
-        read(self.relay_raw(method, params, context).await?)
-    }
-
     /// For a request that may be answered with `input_required` in place of its result `T`.
     async fn relay_round<T: DeserializeOwned, R>(
         &self,
@@ -100,7 +96,7 @@ impl Gateway {
     where
         R: From<T> + From<InputRequiredResult>,
     {
-        let result = self.relay_raw(method, params, context).await?;
+        let result = self.relay(method, params, context).await?;
         match result["resultType"] == "input_required" {
             true => read::<InputRequiredResult>(result).map(R::from),
             false => read::<T>(result).map(R::from),
@@ -112,13 +108,17 @@ impl Gateway {
         let Some(link) = self.session.get() else { return };
         self.list_changes.get_or_init(|| {
             let peer = context.peer.clone();
-            AbortOnDropHandle::new(tokio::spawn(each_list_change(link, move |change| notify(peer.clone(), change))))
+            AbortOnDropHandle::new(tokio::spawn(lists::each_change(link, move |change| notify(peer.clone(), change))))
         });
     }
 
-    async fn list<T: DeserializeOwned>(&self, method: &str, context: &Asked) -> Answer<T> {
+    async fn list(&self, list: List, context: &Asked) -> Answer<Value> {
         self.report_list_changes(context);
-        self.relay(method, json!({}), context).await
+        self.relay(list.method(), json!({}), context).await
+    }
+
+    async fn items<T: DeserializeOwned>(&self, list: List, context: &Asked) -> Answer<Vec<T>> {
+        Ok(lists::items(list, &self.list(list, context).await?))
     }
 
     async fn fetch_roots(&self, peer: &Peer<RoleServer>) {
@@ -156,23 +156,24 @@ impl ServerHandler for Gateway {
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, context: Asked) -> Answer<ListToolsResult> {
-        let mut list: Value = self.list("tools/list", &context).await?;
-        if self.session.get().is_none() {
-            return read(list);
+        if self.session.get().is_some() {
+            return self.list(List::Tools, &context).await.map(lists::tools_for_a_session);
         }
-        // Only the newer generation allows other outputs than objects.
-        for tool in list["tools"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
-            tool.retain(|field, schema| field != "outputSchema" || schema["type"] == "object");
-        }
-        Ok(exact_tools(list))
+        let tools = self.items(List::Tools, &context).await?;
+        self.link(&context).header_tools.remember(&tools);
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    fn get_tool(&self, name: &str) -> Option<Tool> {
+        self.stateless.get()?.header_tools.get(name)
     }
 
     async fn list_prompts(&self, _: Option<PaginatedRequestParams>, context: Asked) -> Answer<ListPromptsResult> {
-        self.list("prompts/list", &context).await
+        self.items(List::Prompts, &context).await.map(ListPromptsResult::with_all_items)
     }
 
     async fn list_resources(&self, _: Option<PaginatedRequestParams>, context: Asked) -> Answer<ListResourcesResult> {
-        self.list("resources/list", &context).await
+        self.items(List::Resources, &context).await.map(ListResourcesResult::with_all_items)
     }
 
     async fn list_resource_templates(
@@ -180,7 +181,7 @@ impl ServerHandler for Gateway {
         _: Option<PaginatedRequestParams>,
         context: Asked,
     ) -> Answer<ListResourceTemplatesResult> {
-        self.list("resources/templates/list", &context).await
+        self.items(List::Templates, &context).await.map(ListResourceTemplatesResult::with_all_items)
     }
 
     async fn call_tool(&self, params: CallToolRequestParams, context: Asked) -> Answer<CallToolResponse> {
@@ -196,7 +197,7 @@ impl ServerHandler for Gateway {
     }
 
     async fn complete(&self, params: CompleteRequestParams, context: Asked) -> Answer<CompleteResult> {
-        self.relay("completion/complete", params, &context).await
+        read(self.relay("completion/complete", params, &context).await?)
     }
 
     async fn set_level(&self, params: SetLevelRequestParams, _: Asked) -> Answer<()> {
@@ -230,12 +231,12 @@ impl ServerHandler for Gateway {
             let sink = sink.clone();
             async move { sink.send(notification).await.unwrap_or_default() }
         };
-        let lists = each_list_change(link, send.clone());
+        let changes = lists::each_change(link, send.clone());
         let resources = listener.accepted().resource_subscriptions.iter().flatten().map(|uri| {
             let send = send.clone();
             link.hub.clone().watch_resource(uri.clone(), move |params| send(resource_updated(params)))
         });
-        let watching = async { tokio::join!(lists, futures::future::join_all(resources)) };
+        let watching = async { tokio::join!(changes, futures::future::join_all(resources)) };
         tokio::select! { _ = watching => {}, () = listener.cancelled() => {} }
         Ok(())
     }
@@ -252,23 +253,6 @@ impl ServerHandler for Gateway {
 fn read<T: DeserializeOwned>(value: Value) -> Answer<T> {
     serde_json::from_value(value)
         .map_err(|error| ErrorData::internal_error(format!("The server's answer is malformed: {error}"), None))
-}
-
-fn each_list_change<F, S>(link: &Link, send: S) -> impl Future<Output = ()> + use<F, S>
-where
-    F: Future<Output = ()>,
-    S: Fn(ServerNotification) -> F,
-{
-    let mut changes = link.changes.subscribe();
-    async move {
-        loop {
-            match changes.recv().await {
-                Ok(list) => send(typed(json!({ "method": format!("notifications/{list}/list_changed") }))).await,
-                Err(RecvError::Lagged(_)) => {}
-                Err(RecvError::Closed) => return,
-            }
-        }
-    }
 }
 
 fn resource_updated(params: Value) -> ServerNotification {
