@@ -65,6 +65,8 @@ test("calls appear live, are filtered and read, and add up in a server's overvie
   await untilRows("say", "hang", "say");
   await window.until(".detail", "The client stopped waiting");
 
+  await window.click("Pause");
+  await window.until(".toolbar", "Resume");
   await desktop.ok(["hub", "stop"]);
   await window.until(".empty", "No calls yet");
 });

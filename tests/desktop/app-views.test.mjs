@@ -3,30 +3,15 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { join } from "node:path";
 import test from "node:test";
-import { Home, referenceServer, repository } from "../support/home.mjs";
+import { Home, referenceServer } from "../support/home.mjs";
 import { listen, reply } from "../support/http.mjs";
 import { eventually } from "../support/wait.mjs";
+import { appServer, FRAME } from "./support/app-views.mjs";
 import { Desktop } from "./support/desktop.mjs";
-import { openEntry } from "./support/explore.mjs";
-
-const FRAME = ".app-view iframe";
-
-function appServer(home, csp = {}) {
-  const script = join(repository, "tests/desktop/support/app-server.mjs");
-  return { command: process.execPath, args: [script, home.write("calls", ""), JSON.stringify(csp)], active: true };
-}
+import { runTool } from "./support/explore.mjs";
 
 const calls = (home) => home.read("calls").split("\n").filter(Boolean);
-
-async function runTool(window, server, tool) {
-  await window.until(".row", new RegExp(`${server}.*Ready`));
-  await window.clickOn("[data-row]", server);
-  await window.clickOn("[role=tab]", "Tools");
-  await openEntry(window, tool);
-  await window.clickOn(".catalog-pane [type=submit]");
-}
 
 /** Runs in the view: every way to an address that does not replace the view itself. */
 async function reachFor(origin) {
@@ -88,6 +73,7 @@ test("the example server's view shows its result, and calls its tool with the us
   await window.inFrame(FRAME, () => window.click("Get Server Time"));
   await window.until(".app-view .notice", "wants to run get-time");
   await window.click("Allow once");
+  await eventually("the view to have the focus", () => window.evaluate(() => document.activeElement.matches("iframe")));
   await eventually("a later time", async () => (await time()) > first);
 
   await window.inFrame(FRAME, () => window.click("Send Log"));
@@ -96,6 +82,11 @@ test("the example server's view shows its result, and calls its tool with the us
     await window.evaluate(() => document.querySelector(".app-view pre").textContent),
     "info: This is log text.",
   );
+  // It names no display modes.
+  await window.click("Expand the view");
+  await window.until(".app-view[data-expanded=true]");
+  await window.press("Escape");
+  await window.until(".app-view[data-expanded=false]");
 });
 
 test("a view reaches its own server's tools and its declared address, and nothing else", async (t) => {
@@ -142,6 +133,7 @@ test("a view reaches its own server's tools and its declared address, and nothin
   await t.test("tools and resources", async () => {
     assert.equal((await call("load")).content[0].text, "load ran");
     assert.equal((await request("resources/read", { uri: "notes://1" })).contents[0].text, "A note");
+    assert.equal((await request("resources/templates/list", {})).resourceTemplates[0].uriTemplate, "notes://{id}");
     assert.match(await call("for-models"), /keeps “for-models” from its views/);
     await window.until(".row", /other.*Ready/);
     for (const name of ["echo", "other__echo"]) {
@@ -190,11 +182,13 @@ test("a view reaches its own server's tools and its declared address, and nothin
     await window.click("Expand the view");
     await shows("#context", "dark fullscreen fits");
     await window.click("Shrink the view");
+    await shows("#context", "dark inline fits");
   });
 
   await t.test("closing lets it save", async () => {
     await window.click("Close the view");
     await window.untilGone(FRAME);
+    await window.until(".catalog-pane:focus");
     assert.equal(calls(desktop).join(), "open,load,save,save,save,save");
     await window.click("Show it again");
     await shows("#result", "open ran");

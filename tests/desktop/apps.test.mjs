@@ -56,6 +56,13 @@ test("a first run imports servers, and a switch connects an app and undoes that"
   await window.until(".notice", "line 1");
 
   await window.press("i");
+  await window.click("A file");
+  await window.fill("Path of a JSON or TOML file", "~/later.json");
+  await window.click("Read");
+  await window.until("[role=dialog] [role=alert]", "later.json");
+  desktop.write("later.json", JSON.stringify({ mcpServers: { later: { command: "later" } } }));
+  await window.click("Read");
+  await window.until(".choice", /^later /);
   await window.click("A snippet");
   await window.fill("Snippet", "uvx mcp-server-time");
   await window.until(".choice", /^time the snippet uvx mcp-server-time$/);

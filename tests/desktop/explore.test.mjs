@@ -2,10 +2,11 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Hjarni } from "../memory/support/hjarni.mjs";
 import { referenceServer } from "../support/home.mjs";
+import { listen, reply } from "../support/http.mjs";
 import { showcase } from "../support/servers.mjs";
 import { eventually } from "../support/wait.mjs";
 import { Desktop } from "./support/desktop.mjs";
-import { choose, openEntry } from "./support/explore.mjs";
+import { choose, mediaServer, openEntry, runTool } from "./support/explore.mjs";
 
 test("the reference server's tools, prompts and resources all run", async (t) => {
   const desktop = await Desktop.start(t);
@@ -32,9 +33,6 @@ test("the reference server's tools, prompts and resources all run", async (t) =>
   await openEntry(window, "get-tiny-image");
   await window.click("Run");
   await window.until("figcaption", "20 × 20");
-  const isPainted = () =>
-    document.querySelector("canvas").getContext("2d").getImageData(0, 0, 20, 20).data.some(Boolean);
-  assert.ok(await window.evaluate(isPainted));
 
   await openEntry(window, "get-structured-content");
   await choose(window, "location", "Chicago");
@@ -42,8 +40,16 @@ test("the reference server's tools, prompts and resources all run", async (t) =>
   await window.until(".block", /^Structured content .*temperature: 36/);
 
   await openEntry(window, "get-resource-links");
+  await window.fill("count", "10");
   await window.click("Run");
-  await window.clickOn(".block:has(.resource-link) .button", "Read");
+  // As many as there are kept results.
+  for (let read = 1; read <= 10; read++) {
+    await window.clickOn(".block:has(> .resource-link):not(:has(.outcome)) .button", "Read");
+    await eventually(
+      `${read} links to be read`,
+      async () => (await window.texts(".resource-link .block")).length === read,
+    );
+  }
   await window.until(".resource-link .block", "bytes of binary data");
 
   await openEntry(window, "trigger-long-running-operation");
@@ -144,14 +150,17 @@ test("a form sends what it shows, whatever the schema", async (t) => {
     coupon: ["FREE"],
   };
   assert.deepEqual(JSON.parse(await sentBy("Run anyway")), all);
+  await window.fill("count", "9007199254740993");
   await window.click("JSON");
-  assert.deepEqual(JSON.parse(await window.until("textarea.code")), all);
+  assert.deepEqual(JSON.parse(await window.until("textarea.code")), { ...all, count: null });
 
   const long = '{"customer":{"name":"A"},"size":"large","count":9007199254740993}';
   await window.fill("Arguments as JSON", long);
   await window.click("Form");
   await window.until(".field-error", "The form cannot show all");
   assert.equal(await sentBy("Run"), long);
+  await window.click("Reset");
+  await window.until(".catalog-pane:focus");
 
   await openEntry(window, "broken");
   await window.until(".hint", "No form fits");
@@ -255,4 +264,28 @@ test("Hjarni opens in full, and what is large is drawn in part", async (t) => {
   await window.click("Run");
   await window.clickOn(".more", "Show 100 more");
   await window.until(".more", /of 19\D?800/);
+});
+
+test("an SVG is drawn with no script run and nothing loaded, and a sound can be played", async (t) => {
+  const desktop = await Desktop.start(t);
+  const reached = [];
+  const { origin } = await listen(desktop, (request, response) => {
+    reached.push(request.path);
+    reply(response, 200, "");
+  });
+  desktop.writeConfig({ media: mediaServer(origin) });
+  const window = await desktop.openWindow();
+  await runTool(window, "media", "perform");
+  await window.until("figcaption", "200 × 60");
+  await window.until("figcaption", "300 × 60");
+  const firstPixel = () => {
+    const context = document.createElement("canvas").getContext("2d");
+    context.drawImage(document.querySelector(".picture img"), 0, 0);
+    return [...context.getImageData(0, 0, 1, 1).data];
+  };
+  assert.deepEqual(await window.evaluate(firstPixel), [0, 128, 0, 255]);
+
+  await window.evaluate(() => Object.assign(document.querySelector("audio"), { preload: "metadata" }).load());
+  await eventually("its length", () => window.evaluate(() => document.querySelector("audio").duration === 1));
+  assert.deepEqual(reached, []);
 });

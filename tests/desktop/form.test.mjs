@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import test from "node:test";
 import { referenceServer } from "../support/home.mjs";
+import { eventually } from "../support/wait.mjs";
 import { Desktop } from "./support/desktop.mjs";
 
 const PASTE_BOX = "[role=dialog] .paste textarea:focus";
@@ -16,6 +17,7 @@ test("a pasted command line, URL or snippet fills the form", async (t) => {
   assert.deepEqual(await window.texts(".rows .input"), ["-y", "some-server", "/my files", "MODE", "fast"]);
 
   for (const _ of ["-y", "some-server", "/my files"]) await window.click("Remove argument 1");
+  await window.until(":focus", /^Add argument$/);
   await window.fill("Command", "uvx typed 'by hand'");
   await window.click("Split into arguments");
   await window.until("[name=command]", /^uvx$/);
@@ -24,6 +26,7 @@ test("a pasted command line, URL or snippet fills the form", async (t) => {
   await window.clickOn(".paste textarea");
   await window.paste("https://example.invalid/mcp");
   await window.until("[name=url]", "https://example.invalid/mcp");
+  assert.deepEqual(await window.texts("[name=name]"), ["example"]);
   assert.deepEqual(await window.texts("[role=radio][aria-checked=true]"), ["HTTP"]);
   await window.fill("Name", "taken");
   await window.click("Add server");
@@ -68,12 +71,23 @@ test("a secret stays masked until asked for, and survives an edit", async (t) =>
   await window.click("Hide secrets");
   await window.until(".value", "••••••");
 
+  // Closed by a slip, it comes back from any view with what was typed, and with no secret in sight.
+  await window.click("Show secrets");
+  await window.until(".value", secret);
+  await window.press("Escape");
+  await window.until(".toast", "Closed without saving.");
+  await window.click("Settings");
+  await window.click("Undo");
+  await window.until("[role=dialog] :focus", "keyed");
+  assert.deepEqual(await window.texts("[name=command], .value"), ["false", "--token", "••••••", "••••••"]);
+
   // This session has no keychain.
   await window.click("Move API_KEY to the keychain");
   await window.until(".rows [role=alert]", "No system keychain is available");
   await window.click("Save");
   await window.untilGone("[role=dialog]");
   assert.deepEqual(desktop.readConfig().mcpServers.keyed, { ...entry, command: "false" });
+  assert.deepEqual(await window.texts(".toast"), []);
 });
 
 test("one click moves a key to the keychain, and the server still gets it", async (t) => {
@@ -117,6 +131,19 @@ test("settings and a server's options are saved, or refused in place", async (t)
   await window.until(".setting:has([aria-label=Saved])", "Client ID");
   assert.equal(await desktop.ok(["settings", "servers.remote.client_id"]), "my-app\n");
 
+  await window.fill("Client secret", secret);
+  await window.press("Return");
+  await window.until(".setting", "Remove");
+  await window.fill("Client secret", "x");
+  await window.fill("Client secret", "");
+  await window.fill("Client ID", "other-app");
+  await window.press("ctrl+3");
+  await eventually(
+    "the save",
+    async () => (await desktop.ok(["settings", "servers.remote.client_id"])) === "other-app\n",
+  );
+  assert.equal(await desktop.ok(["settings", "servers.remote.client_secret"]), "••••••\n");
+
   await window.click("Settings");
   await window.fill("Tool call limit, in seconds", "soon");
   await window.press("Return");
@@ -128,4 +155,7 @@ test("settings and a server's options are saved, or refused in place", async (t)
 
   await desktop.ok(["settings", "tool_call_timeout_seconds", "4321"]);
   await window.until(".setting input", "4321");
+  await window.fill("Tool call limit, in seconds", "later");
+  await window.click("Servers");
+  await window.until(".toast", "a whole number");
 });

@@ -23,6 +23,11 @@ test("a note is written, found while typing, edited, trashed and brought back", 
   await window.click("Write a note");
   await window.fill("Title", "Tea order");
   await window.fill("Text", "Two tins of sencha.");
+  await window.press("Escape");
+  await window.until(".toast", "Closed without saving.");
+  await window.click("Settings");
+  await window.click("Undo");
+  await window.until("[role=dialog] :focus", "Tea order");
   await window.press("ctrl+Return");
   await window.until(".markdown", "Two tins of sencha.");
   const path = join(desktop.root, ".jan/memory/tea-order.md");
@@ -55,22 +60,29 @@ test("a note is written, found while typing, edited, trashed and brought back", 
 test("a note's Markdown loads nothing and runs nothing, and its links lead to notes", async (t) => {
   const desktop = await Desktop.start(t);
   const text =
-    "# Risky\n\n<img src=x onerror=alert(1)> **bold** ![chart](https://pictures.example/a.png)\n\n[run](javascript:alert(1)) [[Ledger|the ledger]]";
+    "# Risky\n\n<img src=x onerror=alert(1)> **bold** ![chart](https://pictures.example/a.png)\n\n[run](javascript:alert(1)) [[Ledger|the ledger]] [![badge](https://pictures.example/b.png)](https://pictures.example/)";
   desktop.write(".jan/memory/risky.md", text);
-  desktop.write(".jan/memory/other.md", "---\ntags: money\n---\n# Ledger\n\nDebits and credits.");
+  desktop.write(".jan/memory/other.md", `---\ntags: money\n---\n# Ledger\n\n${"Debits and credits.\n\n".repeat(100)}`);
   const window = await openMemory(desktop);
   await window.fill("Search memory", "risky");
   await window.until(".markdown strong", "bold");
   await window.until(".markdown", "<img src=x onerror=alert(1)>");
-  assert.deepEqual(await window.texts(".markdown :is(img, a, script)"), []);
+  assert.deepEqual(await window.texts(".markdown :is(img, a, script, button button)"), []);
   await window.click("run");
   await window.until(".toast", "opens only https");
   assert.deepEqual(desktop.opened(), []);
 
   await window.click("the ledger");
   await window.until(".markdown", "Debits and credits.");
+  await window.until(".note-body:focus");
+  await window.press("Next");
+  await eventually("the note to scroll", () => window.evaluate(() => document.activeElement.scrollTop > 0));
   await window.click("Back");
   await window.until(".detail h1", "Risky");
+  await window.press("Escape");
+  await window.until(`${SELECTED}:focus`);
+  await window.press("Return");
+  await window.until(".note-body:focus");
   await window.click("the ledger");
   await window.click("money");
   await window.until("[data-search]", "risky tag:money");

@@ -43,6 +43,7 @@ const methods = {
     return { content: [{ type: "text", text: `${name} ran` }] };
   },
   "resources/list": () => ({ resources: [{ uri: "ui://listed", name: "listed", _meta: meta }] }),
+  "resources/templates/list": () => ({ resourceTemplates: [{ uriTemplate: "notes://{id}", name: "note" }] }),
   "resources/read": ({ uri }) => ({ contents: [{ uri, ...contents[uri] }] }),
 };
 

@@ -1,3 +1,4 @@
+import { fileURLToPath } from "node:url";
 import { eventually } from "../../support/wait.mjs";
 
 /** Opens a tool, prompt or resource of the current tab from the keyboard, by a part of its name. */
@@ -10,6 +11,23 @@ export async function openEntry(window, name) {
   await window.until(".catalog-list input", name);
   await window.press("Return");
   await window.until(".catalog-pane h2", name);
+}
+
+export async function runTool(window, server, tool) {
+  await window.until(".row", new RegExp(`${server}.*Ready`));
+  await window.clickOn("[data-row]", server);
+  await window.clickOn("[role=tab]", "Tools");
+  await openEntry(window, tool);
+  await window.clickOn(".catalog-pane [type=submit]");
+}
+
+/** The entry of `media-server.mjs`. Its drawings try to load from `origin`. */
+export function mediaServer(origin) {
+  return {
+    command: process.execPath,
+    args: [fileURLToPath(new URL("media-server.mjs", import.meta.url)), origin],
+    active: true,
+  };
 }
 
 /** Picks an option by typing its first letter, since WebDriver cannot reach a native pop-up. */

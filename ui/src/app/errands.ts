@@ -2,14 +2,15 @@
 
 import { useEffect, useEffectEvent } from "react";
 import { flushSync } from "react-dom";
-import type { Action, Call } from "../api/generated";
+import type { Action, Call, Draft } from "../api/generated";
 import { setPreference } from "../api/preferences";
 import { focusList } from "../components/List";
+import type { Editing } from "../features/memory/NoteEditor";
 
 /** By the id of the view that takes it. */
 type Errands = {
-  servers: { name: string; action?: Action };
-  memory: { query: string };
+  servers: { name: string; action?: Action } | { unsaved: { editing?: Draft; typed: Draft[] } };
+  memory: { query: string } | { unsaved: Editing };
   activity: { server: string; call?: Call };
 };
 

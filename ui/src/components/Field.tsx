@@ -50,28 +50,19 @@ export function TextField({ label, error, hint, button, onChange, className = ""
   );
 }
 
-type SearchProps = Omit<ComponentProps<"input">, "onChange"> & {
+type FilterProps = Omit<ComponentProps<"input">, "onChange" | "onKeyDown"> & {
   label: string;
   value: string;
   onChange: (value: string) => void;
 };
 
-/** The field above a `List`. The list's arrow keys work from it, and Esc empties it. */
-export function SearchField({ label, value, onChange, ...props }: SearchProps) {
-  const input = useRef<HTMLInputElement>(null);
-  useActions({
-    search() {
-      input.current?.focus();
-      input.current?.select();
-    },
-  });
+/** Esc empties it. */
+export function FilterField({ label, value, onChange, ...props }: FilterProps) {
   return (
     <div className="search grow">
       <Search />
       <input
-        ref={input}
         className="input"
-        data-search
         aria-label={label}
         placeholder={label}
         value={value}
@@ -86,6 +77,18 @@ export function SearchField({ label, value, onChange, ...props }: SearchProps) {
       />
     </div>
   );
+}
+
+/** The field above a `List`. The list's arrow keys work from it. */
+export function SearchField(props: FilterProps) {
+  const input = useRef<HTMLInputElement>(null);
+  useActions({
+    search() {
+      input.current?.focus();
+      input.current?.select();
+    },
+  });
+  return <FilterField ref={input} data-search {...props} />;
 }
 
 export function Select(props: ComponentProps<"select">) {

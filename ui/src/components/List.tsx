@@ -28,7 +28,8 @@ export function List({ label, ids, selected, onSelect, children }: ListProps) {
     previous: goTo(index - 1),
     first: goTo(0),
     last: goTo(ids.length - 1),
-    open: () => document.querySelector<HTMLElement>(".detail")?.focus(),
+    // A body that can take the focus is then scrolled by the keys.
+    open: () => [...document.querySelectorAll<HTMLElement>(".detail, .detail > [tabindex='0']")].at(-1)?.focus(),
     back: focusList,
   });
   return (

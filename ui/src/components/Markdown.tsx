@@ -2,12 +2,13 @@
 // navigates by itself: links and images are buttons.
 
 import "./markdown.css";
-import { Image } from "lucide-react";
+import { Image, Square, SquareCheck } from "lucide-react";
 import type { Root } from "mdast";
 import { createContext, type ReactNode, use, useMemo } from "react";
 import renderMarkdown, { type Components } from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { openLink } from "../api/shell";
+import { Scrolling } from "./Scrolling";
 import { report } from "./Toasts";
 
 /** Longer texts are shown as they are written, since laying them out would freeze the window. */
@@ -18,11 +19,15 @@ type OwnLink = (href: string) => { title: string; follow: () => void } | undefin
 
 const OwnLinks = createContext<OwnLink | undefined>(undefined);
 
+const InLink = createContext(false);
+
 function Link({ href = "", children }: { href?: string; children?: ReactNode }) {
+  // A badge is an image inside a link, and a footnote's mark leads nowhere but down the page.
+  if (use(InLink) || href.startsWith("#")) return children;
   const { title, follow } = use(OwnLinks)?.(href) ?? { title: href, follow: () => openLink(href).catch(report) };
   return (
     <button type="button" className="link" title={title} onClick={follow}>
-      {children}
+      <InLink value>{children}</InLink>
     </button>
   );
 }
@@ -33,6 +38,13 @@ const components: Components = {
     <Link href={src}>
       <Image /> {alt || "Image"}
     </Link>
+  ),
+  input: ({ checked }) =>
+    checked ? <SquareCheck role="img" aria-label="Done" /> : <Square role="img" aria-label="To do" />,
+  table: ({ children }) => (
+    <Scrolling className="table">
+      <table>{children}</table>
+    </Scrolling>
   ),
 };
 

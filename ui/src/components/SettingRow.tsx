@@ -3,6 +3,8 @@ import { type ChangeEvent, type KeyboardEvent, type ReactNode, useId, useState }
 import type { HubError, Setting } from "../api/generated";
 import { ask } from "../api/shell";
 import { FieldError, Select, verbatim } from "./Field";
+import { report } from "./Toasts";
+import { useOnUnmount } from "./useOnUnmount";
 
 type RowProps = { label: string; help: string; id?: string; note?: ReactNode; children: ReactNode };
 
@@ -21,7 +23,7 @@ export function LabelledRow({ label, help, id, note, children }: RowProps) {
   );
 }
 
-/** Any setting that the hub describes. Text is saved on Enter and on leaving the field. */
+/** Any setting that the hub describes. Text is saved on Enter and on leaving the field or the view. */
 export function SettingRow({ setting: { key, label, help, kind, value } }: { setting: Setting }) {
   const id = useId();
   const [typed, setTyped] = useState<string>();
@@ -38,12 +40,16 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
     }
   }
   function edit(next: string | undefined) {
-    setTyped(next);
+    // A secret's field starts empty, so emptying it again must not remove the secret.
+    setTyped(kind.type === "secret" ? next || undefined : next);
     setOutcome(undefined);
   }
   function commit() {
     if (typed !== undefined) void save(typed);
   }
+  useOnUnmount(() => {
+    if (typed !== undefined && !error) ask("SetSetting", { key, value: typed }).catch(report);
+  });
 
   const text = {
     ...verbatim,
@@ -51,6 +57,7 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
     className: "input",
     value: typed ?? value,
     "aria-invalid": error !== undefined,
+    "aria-describedby": error && `${id}-error`,
     onChange: (event: ChangeEvent<HTMLInputElement | HTMLTextAreaElement>) => edit(event.target.value),
     onBlur: commit,
     onKeyDown(event: KeyboardEvent) {
@@ -95,7 +102,7 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
 
   const saved = outcome === "saved" && <Check className="setting-saved" role="img" aria-label="Saved" />;
   return (
-    <LabelledRow label={label} help={help} id={id} note={saved || <FieldError message={error} />}>
+    <LabelledRow label={label} help={help} id={id} note={saved || <FieldError id={`${id}-error`} message={error} />}>
       {control()}
     </LabelledRow>
   );

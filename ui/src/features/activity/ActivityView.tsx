@@ -8,8 +8,9 @@ import { Empty, Loading } from "../../components/Empty";
 import { SearchField } from "../../components/Field";
 import { KeyHints, withKey } from "../../components/Keys";
 import { List, Row } from "../../components/List";
+import { timeOfDay } from "../../components/time";
 import { CallDetail } from "./CallDetail";
-import { clock, keyOf, serverOf, useCalls } from "./calls";
+import { keyOf, serverOf, useCalls } from "./calls";
 import { Filters, filtered, NO_FILTER } from "./Filters";
 import { Outcome } from "./Outcome";
 
@@ -17,23 +18,21 @@ import { Outcome } from "./Outcome";
 const PAGE = 50;
 
 export function ActivityView() {
-  const live = useCalls();
-  const [paused, setPaused] = useState<Call[]>();
+  const { calls, error, paused, setPaused } = useCalls();
   const [filter, setFilter] = useState(NO_FILTER);
   const [chosen, choose] = useState<string>();
   const [drawn, setDrawn] = useState(PAGE);
 
-  const calls = paused ?? live.calls;
-  const togglePause = () => setPaused(paused ? undefined : live.calls);
+  const togglePause = () => setPaused(!paused);
   useActions({ pauseActivity: calls?.length ? togglePause : undefined });
   useErrands("activity", ({ server, call }) => {
-    setPaused(undefined);
+    setPaused(false);
     setFilter({ ...NO_FILTER, server });
     choose(call && keyOf(call));
   });
 
-  if (!calls && live.error && live.error.code !== "hub_gone") {
-    return <Empty icon={Activity} title="The calls cannot be read" text={live.error.message} />;
+  if (!calls && error && error.code !== "hub_gone") {
+    return <Empty icon={Activity} title="The calls cannot be read" text={error.message} />;
   }
   if (!calls) return <Loading text="Reading the calls…" />;
   if (calls.length === 0) {
@@ -95,7 +94,7 @@ const CallRow = memo(({ call, selected, onSelect }: RowProps) => (
   <Row selected={selected} onSelect={() => onSelect(keyOf(call))}>
     <span className="call-line">
       <strong className="one-line">{call.name}</strong>
-      <time className="hint">{clock.format(call.at)}</time>
+      <time className="hint">{timeOfDay(call.at)}</time>
     </span>
     <span className="call-line">
       <span className="one-line hint">

@@ -6,7 +6,9 @@ import { sendErrand } from "../../app/errands";
 import { Button, CopyButton } from "../../components/Button";
 import { Detail } from "../../components/List";
 import { Notice } from "../../components/Notice";
+import { Scrolling } from "../../components/Scrolling";
 import { report } from "../../components/Toasts";
+import { dateAndTime } from "../../components/time";
 import { keyOf, serverOf } from "./calls";
 import { Outcome } from "./Outcome";
 
@@ -22,8 +24,6 @@ const MEANINGS: Partial<Record<CallOutcome, { tone: "danger" | "warning" | "info
   unknown: { tone: "warning", title: "No answer came, so it may have run" },
 };
 
-const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
-
 export function CallDetail({ call }: { call: Call }) {
   const { servers, settings } = useHubState();
   const keepsDetails = settings.some(({ key, value }) => key === DETAILS_SETTING && value === "on");
@@ -33,7 +33,7 @@ export function CallDetail({ call }: { call: Call }) {
     Server: serverOf(call),
     Client: call.for_memory ? `${call.client}, through Patchbay’s memory` : call.client,
     Project: call.project,
-    Began: calendar.format(call.at),
+    Began: dateAndTime(call.at),
   };
 
   const subtitle = (
@@ -54,8 +54,7 @@ export function CallDetail({ call }: { call: Call }) {
   );
   return (
     <Detail title={call.name} subtitle={subtitle} buttons={button}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
-      <div className="detail-body call-body" tabIndex={0}>
+      <Scrolling className="detail-body call-body">
         <div className="overview">
           {meaning && <Notice {...meaning}>{call.reason}</Notice>}
           <dl className="facts">
@@ -68,7 +67,7 @@ export function CallDetail({ call }: { call: Call }) {
           </dl>
           {keepsDetails ? <Contents key={keyOf(call)} call={call} /> : <DetailsOffer />}
         </div>
-      </div>
+      </Scrolling>
     </Detail>
   );
 }

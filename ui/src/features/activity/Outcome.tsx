@@ -9,8 +9,9 @@ import {
   type LucideIcon,
 } from "lucide-react";
 import type { Call, CallOutcome } from "../../api/generated";
+import { duration } from "../../components/time";
 import { Elapsed } from "../servers/StatusLine";
-import { duration, OUTCOMES } from "./calls";
+import { OUTCOMES } from "./calls";
 
 const ICONS: Record<CallOutcome, LucideIcon> = {
   running: LoaderCircle,

@@ -4,7 +4,8 @@ import { useState, useSyncExternalStore } from "react";
 import type { MemoryUse, Usage } from "../../api/generated";
 import { useWatch } from "../../api/hooks";
 import { sendErrand } from "../../app/errands";
-import { clock, duration, keyOf } from "./calls";
+import { duration, timeOfDay } from "../../components/time";
+import { keyOf } from "./calls";
 import { Outcome } from "./Outcome";
 
 export function useUsage(name: string): Usage | undefined {
@@ -62,7 +63,7 @@ export function RecentCalls({ name, usage }: { name: string; usage: Usage | unde
       </header>
       {usage.recent.map((call) => (
         <button key={keyOf(call)} type="button" onClick={() => sendErrand("activity", { server: name, call })}>
-          <time className="hint">{clock.format(call.at)}</time>
+          <time className="hint">{timeOfDay(call.at)}</time>
           <span className="one-line">{call.name}</span>
           <span className="one-line hint grow wide-only">{call.client}</span>
           <Outcome call={call} />

@@ -3,13 +3,12 @@ import type { OtherApp, Wiring } from "../../api/generated";
 import { Button } from "../../components/Button";
 import { Detail } from "../../components/List";
 import { Notice } from "../../components/Notice";
-import { AppStatus } from "./AppStatus";
+import { Scrolling } from "../../components/Scrolling";
+import { AppStatus, hasEntry } from "./AppStatus";
 import { Notes } from "./Choice";
 import { count, quoted } from "./words";
 
 type Props = { app: OtherApp; onToggle?: () => void; onWire: (wiring: Wiring) => void; onImport: () => void };
-
-export const hasEntry = ({ state }: OtherApp): boolean => state === "connected" || state === "outdated";
 
 const EXPLANATIONS: Partial<Record<OtherApp["state"], string>> = {
   not_found: "Patchbay found no sign of it for this user. Connecting makes its config, ready for when it is installed.",
@@ -34,7 +33,7 @@ export function AppDetail({ app, onToggle, onWire, onImport }: Props) {
 
   return (
     <Detail title={name} subtitle={<AppStatus app={app} />} buttons={toggle}>
-      <div className="detail-body">
+      <Scrolling className="detail-body">
         <div className="app-detail">
           {state === "unreadable" && (
             <Notice tone="danger" title="Patchbay cannot read this file">
@@ -110,7 +109,7 @@ export function AppDetail({ app, onToggle, onWire, onImport }: Props) {
             </section>
           )}
         </div>
-      </div>
+      </Scrolling>
     </Detail>
   );
 }

@@ -10,6 +10,9 @@ const ICONS: Record<AppState, LucideIcon> = {
   sharing: CircleCheck,
 };
 
+/** Whether the app's config has an entry for Patchbay. */
+export const hasEntry = ({ state }: OtherApp): boolean => state === "connected" || state === "outdated";
+
 export function AppStatus({ app: { state, status } }: { app: OtherApp }) {
   const Icon = ICONS[state];
   return (

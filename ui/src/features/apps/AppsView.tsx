@@ -9,8 +9,8 @@ import { Empty, Loading } from "../../components/Empty";
 import { Switch } from "../../components/Field";
 import { KeyHints, withKey } from "../../components/Keys";
 import { focusList, List, Row } from "../../components/List";
-import { AppDetail, hasEntry } from "./AppDetail";
-import { AppStatus } from "./AppStatus";
+import { AppDetail } from "./AppDetail";
+import { AppStatus, hasEntry } from "./AppStatus";
 import ImportDialog from "./ImportDialog";
 import { WiringDialog } from "./WiringDialog";
 

@@ -1,3 +1,4 @@
+import "../../components/checkbox.css";
 import "./apps.css";
 import type { ReactNode } from "react";
 

@@ -7,6 +7,7 @@ import { Dialog } from "../../components/Dialog";
 import { Loading } from "../../components/Empty";
 import { FieldError, Segmented, TextField, verbatim } from "../../components/Field";
 import { Notice } from "../../components/Notice";
+import { Scrolling } from "../../components/Scrolling";
 import { toast } from "../../components/Toasts";
 import { Choice, Notes, toggled } from "./Choice";
 import { count, quoted } from "./words";
@@ -25,6 +26,7 @@ export default function ImportDialog({ app, onImported, onClose }: Props) {
   const [kind, setKind] = useState<Kind>("apps");
   const [typed, setTyped] = useState("");
   const [path, setPath] = useState("");
+  const [readings, setReadings] = useState(0);
   const [text, setText] = useState("");
   const sources: Record<Kind, ImportSource | undefined> = {
     apps: app ? { type: "app", app: app.id } : { type: "all_apps" },
@@ -36,6 +38,8 @@ export default function ImportDialog({ app, onImported, onClose }: Props) {
   function read(event: SubmitEvent) {
     event.preventDefault();
     setPath(typed.trim());
+    // The same file may have been mended since.
+    setReadings(readings + 1);
   }
 
   return (
@@ -73,7 +77,7 @@ export default function ImportDialog({ app, onImported, onClose }: Props) {
         </div>
       )}
       {source ? (
-        <Preview key={kind} source={source} onImported={onImported} onClose={onClose} />
+        <Preview key={`${kind} ${readings}`} source={source} onImported={onImported} onClose={onClose} />
       ) : (
         <footer className="dialog-footer">
           <Button onClick={onClose}>Cancel</Button>
@@ -113,7 +117,7 @@ function Preview({ source, onImported, onClose }: Omit<Props, "app"> & { source:
 
   return (
     <>
-      <div className="dialog-body">
+      <Scrolling className="dialog-body">
         <FieldError message={(error ?? failure)?.message} />
         {!preview && !error && <Loading text="Reading…" />}
         {preview && fresh.length === 0 && <p className="muted">There is nothing new to import.</p>}
@@ -153,7 +157,7 @@ function Preview({ source, onImported, onClose }: Omit<Props, "app"> & { source:
             <Notes notes={preview.problems} />
           </Notice>
         )}
-      </div>
+      </Scrolling>
       <footer className="dialog-footer">
         {fresh.length > 0 && <Choice label="Switch them on" checked={activate} onChange={setActivate} />}
         <Button onClick={onClose}>Cancel</Button>

@@ -7,15 +7,18 @@ import { Dialog } from "../../components/Dialog";
 import { Diff } from "../../components/Diff";
 import { Loading } from "../../components/Empty";
 import { FieldError } from "../../components/Field";
+import { Scrolling } from "../../components/Scrolling";
 import { toast } from "../../components/Toasts";
+import { hasEntry } from "./AppStatus";
 import { Choice, Notes, toggled } from "./Choice";
 import { count, quoted } from "./words";
 
 type Props = { app: OtherApp; wiring: Wiring; onClose: () => void };
 
-function wordsFor({ name, state }: OtherApp, wiring: Wiring): { title: string; verb: string; done: string } {
+function wordsFor(app: OtherApp, wiring: Wiring): { title: string; verb: string; done: string } {
+  const { name, state } = app;
   if (wiring.type === "disconnect") {
-    return state === "connected" || state === "outdated"
+    return hasEntry(app)
       ? { title: `Disconnect ${name}`, verb: "Disconnect", done: `Disconnected ${name}.` }
       : { title: `Write servers back into ${name}`, verb: "Write back", done: `${name} has its servers back.` };
   }
@@ -50,8 +53,7 @@ export function WiringDialog({ app, wiring: first, onClose }: Props) {
 
   return (
     <Dialog title={title} description="Only these lines change, and Patchbay keeps a backup." onClose={onClose}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
-      <div className="dialog-body" tabIndex={0}>
+      <Scrolling className="dialog-body">
         <FieldError message={(error ?? failure)?.message} />
         {wiring.type === "connect" && app.servers.length > 0 && (
           <Moves app={app} moving={wiring.moving} onChange={(moving) => setWiring({ type: "connect", moving })} />
@@ -73,7 +75,7 @@ export function WiringDialog({ app, wiring: first, onClose }: Props) {
             <Notes notes={change.notes} />
           </section>
         )}
-      </div>
+      </Scrolling>
       <footer className="dialog-footer">
         <Button onClick={onClose}>Cancel</Button>
         <Button variant="primary" disabled={!change || !!error || isBusy} onClick={save}>

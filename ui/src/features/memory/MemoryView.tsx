@@ -46,9 +46,10 @@ export function MemoryView() {
   const showSources = () => setDialog({ kind: "sources" });
   const filter = (name: string, value: string) => search.submit(withFilter(search.query, name, value));
   useActions({ newNote: create });
-  useErrands("memory", ({ query }) => {
+  useErrands("memory", (errand) => {
+    if ("unsaved" in errand) return edit(errand.unsaved);
     setOnly(undefined);
-    search.submit(query);
+    search.submit(errand.query);
   });
 
   /** Folders are watched, but a server must be asked again. */
@@ -66,11 +67,6 @@ export function MemoryView() {
     search.type("");
     setOnly(undefined);
     setChosen({ query: "", key: keyOf({ source, id }) });
-  }
-
-  function closeEditor(unsaved?: Editing) {
-    close();
-    if (unsaved) toast("Closed without saving.", () => edit(unsaved));
   }
 
   async function restore({ source, id, title }: Entry) {
@@ -147,7 +143,7 @@ export function MemoryView() {
           editing={dialog.editing}
           sources={sources}
           onSaved={(source, id) => saved(dialog.editing, source, id)}
-          onClose={closeEditor}
+          onClose={close}
         />
       )}
       {dialog?.kind === "sources" && <SourcesDialog sources={sources} onClose={close} />}

@@ -1,10 +1,13 @@
 import { type KeyboardEvent, type SubmitEvent, useState } from "react";
 import type { HubError, Note, Source } from "../../api/generated";
 import { ask } from "../../api/shell";
+import { sendErrand } from "../../app/errands";
 import { Button } from "../../components/Button";
 import { Dialog } from "../../components/Dialog";
 import { Select, TextField } from "../../components/Field";
 import { Notice } from "../../components/Notice";
+import { Scrolling } from "../../components/Scrolling";
+import { useUnsaved } from "../../components/useUnsaved";
 
 type Fields = { title: string; tags: string; text: string };
 
@@ -15,7 +18,7 @@ type Props = {
   editing: Editing;
   sources: Source[];
   onSaved: (source: string, id: string | null) => void;
-  onClose: (unsaved?: Editing) => void;
+  onClose: () => void;
 };
 
 export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
@@ -29,6 +32,7 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
   const [saving, setSaving] = useState(false);
   const hasFields = note?.editable?.has_fields ?? true;
   const homes = sources.filter(({ can }) => can.create);
+  const markSaved = useUnsaved(typed, saved, () => sendErrand("memory", { unsaved: { source, note, typed } }));
 
   async function write(): Promise<string | null> {
     const draft = {
@@ -48,7 +52,9 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
     if (saving) return;
     setSaving(true);
     try {
-      onSaved(source, await write());
+      const id = await write();
+      markSaved();
+      onSaved(source, id);
     } catch (cause) {
       const error = cause as HubError;
       if (note && error.code === "conflict")
@@ -59,13 +65,12 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
   }
 
   const change = (changes: Partial<Fields>) => setTyped({ ...typed, ...changes });
-  const close = () => onClose(JSON.stringify(typed) === JSON.stringify(saved) ? undefined : { source, note, typed });
 
   return (
     <Dialog
       title={note ? `Edit ${note.title}` : "New note"}
       description="Markdown, with [[links]] to other notes."
-      onClose={close}
+      onClose={onClose}
     >
       <form className="note-editor" onSubmit={save} onKeyDown={submitOnModEnter}>
         <div className="dialog-body">
@@ -75,7 +80,9 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
               {newer && (
                 <>
                   {" It now reads:"}
-                  <pre className="inset newer-version">{newer.editable?.text ?? newer.body}</pre>
+                  <Scrolling className="inset newer-version">
+                    <pre>{newer.editable?.text ?? newer.body}</pre>
+                  </Scrolling>
                 </>
               )}
             </Notice>
@@ -116,8 +123,8 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
             </Select>
           )}
           <span className="grow" />
-          <Button onClick={close}>Cancel</Button>
-          <Button variant="primary" type="submit">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button variant="primary" type="submit" aria-disabled={saving}>
             {newer ? "Replace it with mine" : "Save"}
           </Button>
         </footer>

@@ -1,5 +1,6 @@
 import { ArchiveRestore, ArrowLeft, History, Pencil, Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
+import { flushSync } from "react-dom";
 import type { HubError, Note, Source } from "../../api/generated";
 import { ask } from "../../api/shell";
 import { useActions } from "../../app/actions";
@@ -8,6 +9,7 @@ import { withKey } from "../../components/Keys";
 import { Detail } from "../../components/List";
 import { type MenuItem, MoreMenu } from "../../components/Menu";
 import { Notice } from "../../components/Notice";
+import { Scrolling } from "../../components/Scrolling";
 import { type Entry, origin, textOf, unread } from "./entries";
 import { HistoryDialog } from "./HistoryDialog";
 import { NoteText } from "./NoteText";
@@ -30,12 +32,17 @@ type Props = {
 export function NotePane({ entry: selected, ...props }: Props) {
   const [trail, setTrail] = useState<Entry[]>([]);
   const entry = trail.at(-1) ?? selected;
+  function go(next: Entry[]) {
+    flushSync(() => setTrail(next));
+    // The link or button that had the focus has gone with its note.
+    document.querySelector<HTMLElement>(".note-body")?.focus();
+  }
   return (
     <Reader
       key={trail.length}
       entry={entry}
-      onFollow={(target) => setTrail([...trail, unread(entry.source, target)])}
-      onBack={trail.length > 0 ? () => setTrail(trail.slice(0, -1)) : undefined}
+      onFollow={(target) => go([...trail, unread(entry.source, target)])}
+      onBack={trail.length > 0 ? () => go(trail.slice(0, -1)) : undefined}
       {...props}
       onTrash={(note) => {
         setTrail(trail.slice(0, -1));
@@ -127,7 +134,7 @@ function Reader({ entry, sources, revision, onTag, onEdit, onTrash, onRestore, o
           </button>
         ))}
       </div>
-      <div className="detail-body note-body">
+      <Scrolling className="detail-body note-body">
         {error && (
           <Notice tone="danger" title="The note cannot be opened">
             {error.message}
@@ -138,8 +145,8 @@ function Reader({ entry, sources, revision, onTag, onEdit, onTrash, onRestore, o
         ) : (
           <NoteText text={text} words={entry.matches} onFollow={onFollow} />
         )}
-      </div>
-      {showsHistory && <HistoryDialog note={shown} onClose={() => setShowsHistory(false)} />}
+      </Scrolling>
+      {showsHistory && <HistoryDialog note={shown} onFollow={onFollow} onClose={() => setShowsHistory(false)} />}
     </Detail>
   );
 }

@@ -32,7 +32,7 @@ function mark(value: string): PhrasingContent {
   return { type: "emphasis", data: { hName: "mark" }, children: [{ type: "text", value }] };
 }
 
-type Props = { text: string; words?: string[]; onFollow?: (target: string) => void };
+type Props = { text: string; words?: string[]; onFollow: (target: string) => void };
 
 /** A note's Markdown, with its links to other notes and the words that a search matched. */
 export function NoteText({ text, words = [], onFollow }: Props) {
@@ -47,7 +47,7 @@ export function NoteText({ text, words = [], onFollow }: Props) {
   );
   function noteLink(href: string) {
     const note = noteAt(href);
-    return note === undefined ? undefined : { title: note, follow: () => onFollow?.(note) };
+    return note === undefined ? undefined : { title: note, follow: () => onFollow(note) };
   }
   return (
     <Suspense>

@@ -1,8 +1,9 @@
 import { LoaderCircle, Plus } from "lucide-react";
-import { type KeyboardEvent, useEffect, useState } from "react";
+import { type KeyboardEvent, useState } from "react";
 import { IconButton } from "../../components/Button";
 import { SearchField, Select } from "../../components/Field";
 import { Key, withKey } from "../../components/Keys";
+import { Elapsed } from "../servers/StatusLine";
 import { isBusy, type Search } from "./useSearch";
 
 const DEPTHS = ["Fast", "Balanced", "Deep"];
@@ -71,7 +72,8 @@ export function DepthProgress({ search }: { search: Search }) {
       <div className="depth-progress hint">
         <LoaderCircle className="spin" />
         <span className="grow">
-          {name} search · <Seconds /> s
+          {name} search
+          <SinceShown />
         </span>
         <button type="button" className="link" onClick={search.cancel}>
           Cancel
@@ -81,11 +83,7 @@ export function DepthProgress({ search }: { search: Search }) {
   );
 }
 
-function Seconds() {
-  const [seconds, setSeconds] = useState(0);
-  useEffect(() => {
-    const timer = setInterval(() => setSeconds((seconds) => seconds + 1), 1000);
-    return () => clearInterval(timer);
-  }, []);
-  return seconds;
+function SinceShown() {
+  const [since] = useState(Date.now);
+  return <Elapsed since={since} />;
 }

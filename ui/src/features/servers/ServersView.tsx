@@ -24,7 +24,8 @@ const ServerForm = deferred((code) => code.ServerForm);
 const SignInDialog = deferred((code) => code.SignInDialog);
 const HistoryDialog = lazy(() => import("./history/HistoryDialog"));
 
-type OpenDialog = { kind: "form"; editing?: Draft } | { kind: "sign-in"; name: string } | { kind: "history" };
+type OpenDialog =
+  { kind: "form"; editing?: Draft; typed?: Draft[] } | { kind: "sign-in"; name: string } | { kind: "history" };
 
 export function ServersView() {
   const { servers, config_path, config_error, config_version } = useHubState();
@@ -101,7 +102,9 @@ export function ServersView() {
     showLog: () => setTab("log"),
   });
 
-  useErrands("servers", ({ name, action }) => {
+  useErrands("servers", (errand) => {
+    if ("unsaved" in errand) return setDialog({ kind: "form", ...errand.unsaved });
+    const { name, action } = errand;
     const server = servers.find((server) => server.name === name);
     reveal(name);
     if (action && server?.actions.includes(action)) run(server, action);
@@ -176,7 +179,7 @@ export function ServersView() {
           </Empty>
         </FirstRun>
       )}
-      {dialog?.kind === "form" && <ServerForm editing={dialog.editing} onSaved={reveal} onClose={close} />}
+      {dialog?.kind === "form" && <ServerForm {...dialog} onSaved={reveal} onClose={close} />}
       {dialog?.kind === "sign-in" && <SignInDialog name={dialog.name} onClose={close} />}
       <Suspense>{dialog?.kind === "history" && <HistoryDialog onClose={close} />}</Suspense>
     </>

@@ -4,6 +4,7 @@
 import { useEffect, useRef, useState } from "react";
 import { Button } from "../../../components/Button";
 import { Notice } from "../../../components/Notice";
+import { Excerpt } from "./Excerpt";
 
 /** A view chooses when the buttons appear, and could aim one at a click that was meant for itself. */
 const ARMING_MS = 500;
@@ -40,7 +41,7 @@ export function useQuestions(): { asked: Asked | undefined; askUser: AskUser } {
   return { asked: { ...first, answer }, askUser };
 }
 
-export function Consent({ question, answer }: Asked) {
+export function Consent({ question, answer, onAnswered }: Asked & { onAnswered: () => void }) {
   const [isArmed, setIsArmed] = useState(false);
   const card = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -58,7 +59,14 @@ export function Consent({ question, answer }: Asked) {
           ["Allow while it is open", "always"],
         ];
   const buttons = [...choices, ["Refuse", "refuse"] as const].map(([label, verdict]) => (
-    <Button key={verdict} disabled={!isArmed} onClick={() => answer(verdict)}>
+    <Button
+      key={verdict}
+      disabled={!isArmed}
+      onClick={() => {
+        answer(verdict);
+        onAnswered();
+      }}
+    >
       {label}
     </Button>
   ));
@@ -66,14 +74,12 @@ export function Consent({ question, answer }: Asked) {
   const notice =
     "link" in question ? (
       <Notice tone="warning" title={`The view wants to open ${question.link.host || "a link"}`} actions={buttons}>
-        <pre className="inset">{question.link.href}</pre>
+        <Excerpt text={question.link.href} />
       </Notice>
     ) : (
       <Notice tone="warning" title={`The view wants to run ${question.tool}`} actions={buttons}>
         {question.warning}
-        {Object.keys(question.arguments).length > 0 && (
-          <pre className="inset">{JSON.stringify(question.arguments, null, 2)}</pre>
-        )}
+        {Object.keys(question.arguments).length > 0 && <Excerpt text={JSON.stringify(question.arguments, null, 2)} />}
       </Notice>
     );
   return <div ref={card}>{notice}</div>;

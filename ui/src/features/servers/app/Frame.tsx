@@ -1,9 +1,10 @@
 import { Maximize2, Minimize2, X } from "lucide-react";
-import { useRef } from "react";
+import { type KeyboardEvent, useRef } from "react";
 import type { AppPage } from "../../../api/generated";
 import { IconButton } from "../../../components/Button";
 import type { Call } from ".";
 import { Consent, useQuestions } from "./Consent";
+import { Excerpt } from "./Excerpt";
 import { useView } from "./useView";
 
 type Props = { call: Call; page: AppPage; onClosed: () => void };
@@ -16,8 +17,15 @@ export function Frame({ call, page, onClosed }: Props) {
   const isExpanded = view.mode === "fullscreen";
   const title = `View from ${call.server}`;
 
+  /** Otherwise the key would close the tool, and end the view with no time to save. */
+  function shrinkOnEscape(event: KeyboardEvent) {
+    if (event.key !== "Escape" || !isExpanded) return;
+    event.preventDefault();
+    view.setMode("inline");
+  }
+
   return (
-    <section className="app-view" aria-label={title} data-expanded={isExpanded} data-ready={view.isReady}>
+    <section className="app-view" aria-label={title} data-expanded={isExpanded} onKeyDown={shrinkOnEscape}>
       <header>
         <span className="grow one-line hint">{title}</span>
         {(view.canExpand || isExpanded) && (
@@ -29,21 +37,23 @@ export function Frame({ call, page, onClosed }: Props) {
         )}
         <IconButton icon={X} label="Close the view" onClick={view.close} />
       </header>
-      {asked && <Consent key={asked.id} {...asked} />}
+      {asked && <Consent key={asked.id} {...asked} onAnswered={() => frame.current?.focus()} />}
       {/* Without allow-same-origin it has no origin, which Tauri's IPC and this page both refuse. */}
       <iframe ref={frame} title={title} sandbox="allow-scripts allow-forms" height={view.height} />
-      {page.refused.length > 0 && (
-        <details>
-          <summary className="hint">Addresses that Patchbay does not let it use ({page.refused.length})</summary>
-          <pre className="selectable">{page.refused.join("\n")}</pre>
-        </details>
-      )}
-      {view.notes.length > 0 && (
-        <details>
-          <summary className="hint">Messages from the view ({view.notes.length})</summary>
-          <pre className="selectable">{view.notes.join("\n")}</pre>
-        </details>
-      )}
+      <Lines title="Addresses that Patchbay does not let it use" lines={page.refused} />
+      <Lines title="Messages from the view" lines={view.notes} />
     </section>
+  );
+}
+
+function Lines({ title, lines }: { title: string; lines: string[] }) {
+  if (lines.length === 0) return null;
+  return (
+    <details>
+      <summary className="hint">
+        {title} ({lines.length})
+      </summary>
+      <Excerpt text={lines.join("\n")} />
+    </details>
   );
 }

@@ -54,6 +54,10 @@ export function createBridge({ server: name, version, askUser, note }: Host, hos
     limited(async () => (await askUntil(signal, "ReadFromAppView", { name, uri })) as never);
   bridge.onlistresources = (_, { mcpReq: { signal } }) =>
     limited(async () => ({ resources: (await askUntil(signal, "ListResources", { name })).resources as never }));
+  bridge.onlistresourcetemplates = (_, { mcpReq: { signal } }) =>
+    limited(async () => ({
+      resourceTemplates: (await askUntil(signal, "ListResources", { name })).templates as never,
+    }));
 
   bridge.onopenlink = ({ url }, { mcpReq: { signal } }) =>
     limited(async () => {

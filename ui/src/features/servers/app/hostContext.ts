@@ -13,6 +13,7 @@ const COLOURS: Partial<McpUiStyles> = {
   "--color-background-inverse": "--text",
   "--color-background-info": "--surface-selected",
   "--color-background-danger": "--danger-surface",
+  "--color-background-success": "--success-surface",
   "--color-background-warning": "--warning-surface",
   "--color-text-primary": "--text",
   "--color-text-secondary": "--text-muted",
@@ -25,6 +26,10 @@ const COLOURS: Partial<McpUiStyles> = {
   "--color-border-primary": "--line-strong",
   "--color-border-secondary": "--line",
   "--color-border-tertiary": "--line",
+  "--color-border-info": "--accent",
+  "--color-border-danger": "--danger",
+  "--color-border-success": "--success",
+  "--color-border-warning": "--warning",
   "--color-ring-primary": "--accent",
 };
 

@@ -1,6 +1,11 @@
 // A view's life: its page is served, it greets the bridge, it gets the call, and it is closed.
 
-import { type AppBridge, type McpUiDisplayMode, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
+import {
+  type AppBridge,
+  getViewDisplayModes,
+  type McpUiDisplayMode,
+  PostMessageTransport,
+} from "@modelcontextprotocol/ext-apps/app-bridge";
 import { type RefObject, useEffect, useEffectEvent, useRef, useState } from "react";
 import type { AppPage } from "../../../api/generated";
 import { serveAppView } from "../../../api/shell";
@@ -45,7 +50,8 @@ export function useView(frame: RefObject<HTMLIFrameElement | null>, { call, page
     const bridge = createBridge({ server: call.server, version: page.host_version, askUser, note }, context(element));
     bridge.oninitialized = async () => {
       setIsReady(true);
-      setCanExpand(bridge.getAppCapabilities()?.availableDisplayModes?.includes("fullscreen") ?? false);
+      // Newer views name their modes on the resource or nowhere, so only a list without it rules it out.
+      setCanExpand(getViewDisplayModes(undefined, bridge.getAppCapabilities())?.includes("fullscreen") ?? true);
       await bridge.sendToolInput({ arguments: JSON.parse(call.arguments ?? "{}") });
       // A long integer is kept as raw JSON, which cannot be posted.
       await bridge.sendToolResult(JSON.parse(JSON.stringify(call.result)));
@@ -80,5 +86,5 @@ export function useView(frame: RefObject<HTMLIFrameElement | null>, { call, page
     if (element && isReady) return onHostChange(element, () => current.current?.setHostContext(context(element)));
   }, [frame, isReady, mode]);
 
-  return { isReady, canExpand, mode, setMode, height, notes, close };
+  return { canExpand, mode, setMode, height, notes, close };
 }

@@ -10,6 +10,7 @@ import type { HubError } from "../../../api/generated";
 import { Button, IconButton } from "../../../components/Button";
 import { Empty, Loading } from "../../../components/Empty";
 import { Notice } from "../../../components/Notice";
+import { Scrolling } from "../../../components/Scrolling";
 import { Kept, useKept } from "./kept";
 import { CURSOR_ROW, type Item, ROW_CHARACTERS, Rows, type RowsProps, Tag } from "./Rows";
 import { LongText } from "./result/LongText";
@@ -49,17 +50,26 @@ export function Catalog<T extends Item>({ items, error, onRetry, ...props }: Pro
   );
 }
 
+/** A button in the pane often goes once it is pressed. The keys would then reach the list of servers. */
+function holdFocus(pane: HTMLElement): () => void {
+  const takeBack = () => document.activeElement === document.body && pane.focus({ preventScroll: true });
+  // Not at once: the body also has the focus while that passes from one control to the next.
+  const observer = new MutationObserver(() => requestAnimationFrame(takeBack));
+  observer.observe(pane, { childList: true, subtree: true });
+  return () => observer.disconnect();
+}
+
 type ListedProps<T> = Omit<Props<T>, "error" | "onRetry"> & { items: T[] };
 
 function Listed<T extends Item>({ server, what, items, hint, end, children }: ListedProps<T>) {
   const [openId, setOpenId] = useKept(opened, server, what);
   const open = useMemo(() => items.find(({ id }) => id === openId), [items, openId]);
   const root = useRef<HTMLDivElement>(null);
-  const focus = (selector: string) => root.current?.querySelector<HTMLElement>(selector)?.focus();
+  const find = (selector: string) => root.current?.querySelector<HTMLElement>(selector);
 
   function show(id: string | undefined) {
     flushSync(() => setOpenId(id));
-    focus(id === undefined ? CURSOR_ROW : ".catalog-pane");
+    (find(".catalog-pane") ?? find(CURSOR_ROW) ?? find(".search input"))?.focus();
   }
   function closeOnEscape(event: KeyboardEvent) {
     if (event.key !== "Escape" || event.defaultPrevented) return;
@@ -71,7 +81,14 @@ function Listed<T extends Item>({ server, what, items, hint, end, children }: Li
     <div ref={root} className="catalog" data-open={open !== undefined}>
       <Rows what={what} items={items} hint={hint} end={end} openId={openId} onOpen={show} />
       {open && (
-        <section key={open.id} className="catalog-pane" aria-label={open.name} tabIndex={-1} onKeyDown={closeOnEscape}>
+        <section
+          key={open.id}
+          ref={holdFocus}
+          className="catalog-pane"
+          aria-label={open.name}
+          tabIndex={-1}
+          onKeyDown={closeOnEscape}
+        >
           <header>
             <IconButton icon={ArrowLeft} label={`Back to the ${what}`} onClick={() => show(undefined)} />
             <h2 className="code one-line selectable" title={open.name.slice(0, ROW_CHARACTERS)}>
@@ -80,9 +97,9 @@ function Listed<T extends Item>({ server, what, items, hint, end, children }: Li
             <Tag item={open} />
           </header>
           {open.description && (
-            <div className="description muted">
+            <Scrolling className="description muted">
               <LongText text={open.description} isProse />
-            </div>
+            </Scrolling>
           )}
           {children(open)}
         </section>

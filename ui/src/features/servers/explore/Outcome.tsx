@@ -1,17 +1,14 @@
 import { Ban, CircleCheck, CircleX, LoaderCircle } from "lucide-react";
-import { memo, type ReactNode, useEffect, useRef, useState } from "react";
+import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Button, CopyButton } from "../../../components/Button";
 import { Segmented } from "../../../components/Field";
 import { Notice } from "../../../components/Notice";
+import { duration } from "../../../components/time";
+import { Elapsed } from "../StatusLine";
 import type { Fields } from "./json";
 import { QuestionForm } from "./QuestionForm";
 import { JsonTree } from "./result/JsonTree";
 import type { Attempt, Running } from "./useAttempt";
-
-const TICK_MS = 1000;
-
-const duration = (milliseconds: number) =>
-  milliseconds < 1000 ? `${Math.round(milliseconds)} ms` : `${(milliseconds / 1000).toFixed(1)} s`;
 
 type Props = { server: string; attempt: Attempt | undefined; children: (result: Fields) => ReactNode };
 
@@ -23,14 +20,10 @@ export function Outcome({ server, attempt, children }: Props) {
     // Under a long form it would begin out of sight.
     if (state) section.current?.firstElementChild?.scrollIntoView({ block: "nearest" });
   }, [state]);
-  useEffect(() => {
-    // The button that had the focus may have just gone, and keys would then reach the list of servers.
-    if (state && document.activeElement === document.body) section.current?.focus({ preventScroll: true });
-  });
 
   if (!attempt) return null;
   return (
-    <section ref={section} className="outcome" aria-label="Result" tabIndex={-1} data-attempt={attempt.began}>
+    <section ref={section} className="outcome" aria-label="Result" data-attempt={attempt.began}>
       {attempt.state === "running" && <UnderWay server={server} attempt={attempt} />}
       {attempt.state === "cancelled" && (
         <p className="outcome-line muted" role="status">
@@ -52,14 +45,15 @@ export function Outcome({ server, attempt, children }: Props) {
 }
 
 function UnderWay({ server, attempt }: { server: string; attempt: Running }) {
-  const { began, progress, question, cancel } = attempt;
+  const { since, progress, question, cancel } = attempt;
   return (
     <>
       <div className="outcome-line">
         <LoaderCircle className="spin muted" />
         <span role="status">{question ? "Waiting for your answer" : "Running"}</span>
-        <Seconds since={began} />
-        <span className="grow" />
+        <span className="muted grow">
+          <Elapsed since={since} />
+        </span>
         <Button onClick={cancel}>Cancel call</Button>
       </div>
       {progress && (
@@ -75,15 +69,6 @@ function UnderWay({ server, attempt }: { server: string; attempt: Running }) {
     </>
   );
 }
-
-const Seconds = memo(({ since }: { since: number }) => {
-  const [now, setNow] = useState(performance.now());
-  useEffect(() => {
-    const timer = setInterval(() => setNow(performance.now()), TICK_MS);
-    return () => clearInterval(timer);
-  }, []);
-  return <span className="muted">{now - since >= TICK_MS && `${Math.floor((now - since) / 1000)} s`}</span>;
-});
 
 function Answered({ result, milliseconds, children }: { result: Fields; milliseconds: number; children: ReactNode }) {
   const [view, setView] = useState<"content" | "raw">("content");

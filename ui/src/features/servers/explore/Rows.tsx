@@ -1,8 +1,7 @@
 import { defaultRangeExtractor, useVirtualizer } from "@tanstack/react-virtual";
-import { Search } from "lucide-react";
 import { type KeyboardEvent, memo, type ReactNode, useCallback, useEffect, useMemo, useRef, useState } from "react";
 import { flushSync } from "react-dom";
-import { verbatim } from "../../../components/Field";
+import { FilterField } from "../../../components/Field";
 
 const ROW_HEIGHT = 52;
 /** More than a row can show. Laying out the rest would only cost time. */
@@ -88,29 +87,18 @@ export function Rows<T extends Item>({ what, items, hint, end, openId, onOpen }:
     scroller.current?.querySelector<HTMLElement>(CURSOR_ROW)?.focus();
   }
   function onFilterKey(event: KeyboardEvent) {
-    if (event.key === "ArrowDown") return moveTo(event, 0);
+    if (event.nativeEvent.isComposing) return;
+    if (event.key === "ArrowDown") moveTo(event, 0);
     if (event.key === "Enter" && shown[0]) {
+      event.preventDefault();
       open(shown[0].id);
-    } else if (event.key === "Escape" && filter) setFilter("");
-    else return;
-    event.preventDefault();
+    }
   }
   const steps: Record<string, number> = { ArrowDown: cursor + 1, ArrowUp: cursor - 1, Home: 0, End: shown.length - 1 };
 
   return (
     <div className="catalog-list">
-      <div className="search">
-        <Search />
-        <input
-          className="input"
-          aria-label={`Filter ${what}`}
-          placeholder={`Filter ${what}`}
-          value={filter}
-          onChange={(event) => setFilter(event.target.value)}
-          onKeyDown={onFilterKey}
-          {...verbatim}
-        />
-      </div>
+      <FilterField label={`Filter ${what}`} value={filter} onChange={setFilter} onKeyDownCapture={onFilterKey} />
       {hint && <p className="hint">{hint}</p>}
       {shown.length === 0 && <p className="muted selectable">No name or description has “{filter}”.</p>}
       <div ref={scroller} className="entries">

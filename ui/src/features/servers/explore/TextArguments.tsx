@@ -4,9 +4,10 @@ import { type ReactNode, useEffect, useId, useState } from "react";
 import type { Completable } from "../../../api/generated";
 import { ask } from "../../../api/shell";
 import { Button } from "../../../components/Button";
+import { GrowingText } from "../../../components/GrowingText";
 import { withKey } from "../../../components/Keys";
 import { Kept, useKept } from "./kept";
-import { GrowingText, Submittable } from "./Submittable";
+import { Submittable } from "./Submittable";
 import { Labelled } from "./schema/Labelled";
 
 /** A server may limit its requests, so it is not asked at every key. */

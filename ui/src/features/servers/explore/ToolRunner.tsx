@@ -8,6 +8,7 @@ import { Dialog } from "../../../components/Dialog";
 import { Loading } from "../../../components/Empty";
 import { withKey } from "../../../components/Keys";
 import { Notice } from "../../../components/Notice";
+import { Scrolling } from "../../../components/Scrolling";
 import { AppView } from "../app";
 import { type Fields, fields, parseExactly } from "./json";
 import { Kept, useKept } from "./kept";
@@ -155,10 +156,9 @@ function Confirmation({ tool, json, onRun, onClose }: ConfirmationProps) {
   const isDestructive = tool.mark === "destructive";
   return (
     <Dialog title={`Run “${tool.name}”?`} description={tool.warning ?? ""} onClose={onClose}>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
-      <div className="dialog-body" tabIndex={0}>
+      <Scrolling className="dialog-body">
         <div className="inset">{json === "{}" ? "With no arguments." : <LongText text={json} />}</div>
-      </div>
+      </Scrolling>
       <footer className="dialog-footer">
         <Button data-dialog-focus={isDestructive || undefined} onClick={onClose}>
           Cancel

@@ -10,16 +10,26 @@ export type Answer = { action: "accept"; content: Fields } | { action: "decline"
 export type Question = { id: string; message: string; schema: unknown; answer: (answer: Answer) => void };
 export type Progress = { done: number; total?: number; message: string };
 
-export type Running = { state: "running"; began: number; cancel: () => void; progress?: Progress; question?: Question };
+export type Running = {
+  state: "running";
+  /** By `performance.now`, which no change of the clock moves. */
+  began: number;
+  /** The same moment by the clock. */
+  since: number;
+  cancel: () => void;
+  progress?: Progress;
+  question?: Question;
+};
 type Ending =
   { state: "answered"; result: Fields; sent?: string } | { state: "failed"; error: HubError } | { state: "cancelled" };
 export type Attempt = Running | (Ending & { began: number; milliseconds: number });
 
-/** `sent` is kept with the result, since the form may have changed by then. */
 type Send = (options: { signal: AbortSignal; onUpdate: (aside: Aside) => void }) => Promise<unknown>;
 
 /** Few, since a result may be many megabytes. */
 const ended = new Kept<Attempt>(10);
+/** Apart, so that reading a result's links never pushes out that result. */
+const endedLinks = new Kept<Attempt>(10);
 /** As many as the hub lets a client have under way. */
 const running = new Kept<Running>(1024);
 
@@ -29,13 +39,14 @@ function readProgress({ progress, total, message }: Fields): Progress {
 
 export function useAttempt(server: string, kind: string, name: string) {
   const [current, setCurrent] = useKept(running, server, kind, name);
-  const [last, setLast] = useKept(ended, server, kind, name);
+  const [last, setLast] = useKept(kind === "link" ? endedLinks : ended, server, kind, name);
 
+  /** `sent` is kept with the result, since the form may have changed by then. */
   function start(send: Send, sent?: string): void {
     if (current) return;
     const controller = new AbortController();
     const began = performance.now();
-    let latest: Running = { state: "running", began, cancel: () => end({ state: "cancelled" }) };
+    let latest: Running = { state: "running", began, since: Date.now(), cancel: () => end({ state: "cancelled" }) };
 
     function update(change: Partial<Running>) {
       latest = { ...latest, ...change };

@@ -3,7 +3,8 @@ import { useState } from "react";
 import type { Draft, HubError } from "../../../api/generated";
 import { ask } from "../../../api/shell";
 import { Button } from "../../../components/Button";
-import { FieldError, verbatim } from "../../../components/Field";
+import { FieldError } from "../../../components/Field";
+import { GrowingText } from "../../../components/GrowingText";
 
 const LABEL = "Paste a command line, a URL or JSON";
 
@@ -23,24 +24,17 @@ export function PasteBox({ onRead }: { onRead: (drafts: Draft[]) => void }) {
     <div className="field">
       <div className="paste field-line">
         <ClipboardPaste />
-        <textarea
-          className="input"
+        <GrowingText
           data-dialog-focus
           aria-label={LABEL}
           placeholder={`${LABEL}, or fill in the fields below`}
-          rows={Math.min(text.split("\n").length, 8)}
           value={text}
-          onChange={({ target, nativeEvent }) => {
-            setText(target.value);
+          onChange={(next, isPasted) => {
+            setText(next);
             setError(undefined);
-            if ((nativeEvent as InputEvent).inputType === "insertFromPaste") read(target.value);
+            if (isPasted) read(next);
           }}
-          onKeyDown={(event) => {
-            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-            event.preventDefault();
-            read(text);
-          }}
-          {...verbatim}
+          onEnter={() => read(text)}
         />
         {text && <Button onClick={() => read(text)}>Fill in</Button>}
       </div>

@@ -5,31 +5,10 @@ import { type ReactNode, useRef } from "react";
 import { flushSync } from "react-dom";
 import { Button, IconButton } from "../../../components/Button";
 import { FieldError, verbatim } from "../../../components/Field";
+import { GrowingText } from "../../../components/GrowingText";
 import type { Pair } from "./draft";
 
-const MOST_LINES_SHOWN = 6;
-
-type ValueProps = { label: string; value: string; placeholder?: string; onChange: (value: string) => void };
-
-/** Looks like an input, which would drop the line breaks of a value such as a PEM key. */
-function Value({ label, value, placeholder, onChange }: ValueProps) {
-  return (
-    <textarea
-      className="input code value"
-      aria-label={label}
-      placeholder={placeholder}
-      rows={Math.min(value.split("\n").length, MOST_LINES_SHOWN)}
-      value={value}
-      onChange={(event) => onChange(event.target.value)}
-      onKeyDown={(event) => {
-        if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-        event.preventDefault();
-        event.currentTarget.form?.requestSubmit();
-      }}
-      {...verbatim}
-    />
-  );
-}
+const asValue = { className: "input code value", wrap: "off" };
 
 type RowsProps<T> = {
   label: string;
@@ -48,6 +27,11 @@ function Rows<T>({ label, noun, rows, blankRow, note, onChange, children }: Rows
     const lines = group.current?.querySelectorAll(".field-line");
     lines?.[rows.length]?.querySelector<HTMLElement>(".input")?.focus();
   }
+  function remove(index: number) {
+    flushSync(() => onChange(rows.toSpliced(index, 1)));
+    // The last row's button goes with it. Any other stays, as the next row's.
+    if (index === rows.length - 1) group.current?.querySelector<HTMLElement>(":scope > .button")?.focus();
+  }
   return (
     <fieldset ref={group} className="field rows" aria-label={label}>
       <span className="field-label">{label}</span>
@@ -55,11 +39,7 @@ function Rows<T>({ label, noun, rows, blankRow, note, onChange, children }: Rows
         // biome-ignore lint/suspicious/noArrayIndexKey: a row has no identity but its place.
         <div key={index} className="field-line">
           {children(row, index)}
-          <IconButton
-            icon={X}
-            label={`Remove ${noun} ${index + 1}`}
-            onClick={() => onChange(rows.toSpliced(index, 1))}
-          />
+          <IconButton icon={X} label={`Remove ${noun} ${index + 1}`} onClick={() => remove(index)} />
         </div>
       ))}
       {note}
@@ -77,8 +57,9 @@ export function Arguments({ args, error, onChange }: ArgumentsProps) {
   return (
     <Rows label="Arguments" noun="argument" rows={args} blankRow="" note={note} onChange={onChange}>
       {(argument, index) => (
-        <Value
-          label={`Argument ${index + 1}`}
+        <GrowingText
+          {...asValue}
+          aria-label={`Argument ${index + 1}`}
           placeholder="An empty argument"
           value={argument}
           onChange={(next) => onChange(args.with(index, next))}
@@ -120,8 +101,9 @@ export function Pairs({ label, noun, pairs, error, onChange, onMove }: PairsProp
             onChange={(event) => onChange(pairs.with(index, [event.target.value, value]))}
             {...verbatim}
           />
-          <Value
-            label={`Value of ${noun} ${index + 1}`}
+          <GrowingText
+            {...asValue}
+            aria-label={`Value of ${noun} ${index + 1}`}
             placeholder="Value"
             value={value}
             onChange={(next) => onChange(pairs.with(index, [key, next]))}

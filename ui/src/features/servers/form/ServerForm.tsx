@@ -3,30 +3,39 @@ import { Eye, EyeOff } from "lucide-react";
 import { type KeyboardEvent, type SubmitEvent, useEffect, useRef, useState } from "react";
 import type { Draft, HubError } from "../../../api/generated";
 import { ask } from "../../../api/shell";
+import { sendErrand } from "../../../app/errands";
 import { Button } from "../../../components/Button";
 import { Dialog } from "../../../components/Dialog";
 import { Notice } from "../../../components/Notice";
-import { Presets } from "../../memory/Presets";
+import { useUnsaved } from "../../../components/useUnsaved";
 import { DraftFields, fieldsOf } from "./DraftFields";
 import { blank, newSecretName, swapUnchanged, withoutBlankPairs } from "./draft";
 import { PasteBox, PastedServers } from "./Paste";
+import { Presets } from "./Presets";
 
 type Props = {
   /** The saved entry with its secrets masked, or nothing to add a server. */
   editing?: Draft;
+  /** What a form that was closed had not saved. */
+  typed?: Draft[];
   onSaved: (name: string) => void;
   onClose: () => void;
 };
 
-export function ServerForm({ editing, onSaved, onClose }: Props) {
+export function ServerForm({ editing, typed, onSaved, onClose }: Props) {
   // A paste may describe several servers. The form shows one of them at a time.
-  const [drafts, setDrafts] = useState([editing ?? blank]);
+  const [drafts, setDrafts] = useState(typed ?? [editing ?? blank]);
   const [index, setIndex] = useState(0);
   const [revealed, setRevealed] = useState<Draft>();
   const [error, setError] = useState<HubError>();
   const [saving, setSaving] = useState(false);
   const form = useRef<HTMLFormElement>(null);
+  const guessedName = useRef("");
   const draft = drafts[index] ?? blank;
+
+  const masked = editing && revealed ? [swapUnchanged(draft, revealed, editing)] : drafts;
+  const reopen = () => sendErrand("servers", { unsaved: { editing, typed: masked } });
+  const markSaved = useUnsaved(masked, [editing ?? blank], reopen);
 
   useEffect(() => {
     if (!error) return;
@@ -45,7 +54,8 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
   }
   function fill(pasted: Draft[]) {
     // A name that the user has typed is better than a guessed one.
-    const typedName = drafts.length === 1 && pasted.length === 1 && draft.name;
+    const typedName = drafts.length === 1 && pasted.length === 1 && draft.name !== guessedName.current && draft.name;
+    guessedName.current = typedName ? "" : (pasted[0]?.name ?? "");
     show(pasted.map((next) => ({ ...next, name: typedName || next.name })));
     form.current?.querySelector<HTMLElement>("[name=name]")?.focus();
   }
@@ -55,9 +65,9 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
     change((draft) => ({ ...read, name: draft.name || read.name, env: [...read.env, ...draft.env] }));
   }
 
-  async function toggleSecrets(masked: Draft) {
-    const plain = revealed ?? (await ask("GetDraft", { name: masked.name, show_secrets: true }));
-    change((draft) => (revealed ? swapUnchanged(draft, plain, masked) : swapUnchanged(draft, masked, plain)));
+  async function toggleSecrets(saved: Draft) {
+    const plain = revealed ?? (await ask("GetDraft", { name: saved.name, show_secrets: true }));
+    change((draft) => (revealed ? swapUnchanged(draft, plain, saved) : swapUnchanged(draft, saved, plain)));
     setRevealed(revealed ? undefined : plain);
   }
 
@@ -78,8 +88,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
     event.preventDefault();
     if (saving) return;
     setSaving(true);
-    for (const [at, typed] of drafts.entries()) {
-      const draft = withoutBlankPairs(typed);
+    for (const [at, draft] of drafts.map(withoutBlankPairs).entries()) {
       try {
         await (editing ? ask("EditServer", { name: editing.name, draft }) : ask("AddServer", { draft }));
         onSaved(draft.name.trim());
@@ -91,6 +100,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
         return;
       }
     }
+    markSaved();
     onClose();
   }
 
@@ -103,7 +113,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
       <form ref={form} onSubmit={save} onKeyDownCapture={moveBetweenFields}>
         <div className="dialog-body">
           {!editing && <PasteBox onRead={fill} />}
-          {!editing && drafts.length === 1 && <Presets onPick={(preset) => show([preset])} />}
+          {!editing && drafts.length === 1 && <Presets onPick={(preset) => fill([preset])} />}
           {drafts.length > 1 && <PastedServers drafts={drafts} index={index} onChange={show} />}
           <DraftFields
             draft={draft}
@@ -132,7 +142,7 @@ export function ServerForm({ editing, onSaved, onClose }: Props) {
           )}
           <span className="grow" />
           <Button onClick={onClose}>Cancel</Button>
-          <Button variant="primary" type="submit">
+          <Button variant="primary" type="submit" aria-disabled={saving}>
             {editing ? "Save" : drafts.length > 1 ? `Add ${drafts.length} servers` : "Add server"}
           </Button>
         </footer>

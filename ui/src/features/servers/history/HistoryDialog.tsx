@@ -9,7 +9,8 @@ import { Button } from "../../../components/Button";
 import { Dialog } from "../../../components/Dialog";
 import { Empty, Loading } from "../../../components/Empty";
 import { Notice } from "../../../components/Notice";
-import { VersionPane, when } from "./VersionPane";
+import { dayAndTime } from "../../../components/time";
+import { VersionPane } from "./VersionPane";
 
 const DESCRIPTION = "Every version of the configuration that Patchbay has seen. A restore can be undone.";
 
@@ -57,7 +58,7 @@ function Versions({ versions, latest }: { versions: Version[]; latest: number })
                 {version.summary}
               </strong>
               <span className="hint one-line">
-                {when(version)} · {version.by}
+                {dayAndTime(version.at)} · {version.by}
               </span>
             </Tabs.Trigger>
           ))}

@@ -1,5 +1,5 @@
 import { useState } from "react";
-import type { Version, VersionDetail } from "../../../api/generated";
+import type { VersionDetail } from "../../../api/generated";
 import { Button } from "../../../components/Button";
 import { Diff } from "../../../components/Diff";
 import { Segmented } from "../../../components/Field";
@@ -7,9 +7,6 @@ import { Notice } from "../../../components/Notice";
 
 const COMPARISONS = { change: "What changed", restoring: "What a restore changes" };
 const STANDINGS = { missing: "is missing now", different: "is different now" };
-
-export const when = ({ at }: Version): string =>
-  new Date(at).toLocaleString("en", { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
 type Props = { detail: VersionDetail; onRestore: (name: string) => void };
 

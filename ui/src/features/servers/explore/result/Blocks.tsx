@@ -10,8 +10,9 @@ import { Outcome } from "../Outcome";
 import { useAttempt } from "../useAttempt";
 import { JsonTree } from "./JsonTree";
 import { LongText } from "./LongText";
-import { Picture } from "./Picture";
+import { Drawing, Picture, SVG } from "./Picture";
 import { Some } from "./Some";
+import { Sound } from "./Sound";
 
 const BLOCKS_AT_ONCE = 20;
 const LABEL_CHARACTERS = 300;
@@ -71,7 +72,11 @@ function Block({ server, from, block }: { server: string; from?: string; block: 
     case "image":
     case "audio":
       return (
-        <Binary label={labelOf(from, block.mimeType)} base64={text(block.data)} isImage={block.type === "image"} />
+        <Binary
+          label={labelOf(from, block.mimeType)}
+          base64={text(block.data)}
+          type={text(block.mimeType) || `${block.type}/`}
+        />
       );
     case "resource":
       return <Contents from={from} contents={fields(block.resource)} />;
@@ -84,33 +89,36 @@ function Block({ server, from, block }: { server: string; from?: string; block: 
 
 function Contents({ from, contents }: { from?: string; contents: Fields }) {
   const [label, type] = [labelOf(from, contents.uri, contents.mimeType), text(contents.mimeType)];
-  if (typeof contents.blob !== "string") {
-    return <Text label={label} content={text(contents.text)} isMarkdown={type.startsWith("text/markdown")} />;
-  }
-  return <Binary label={label} base64={contents.blob} isImage={type.startsWith("image/")} />;
+  if (typeof contents.blob === "string") return <Binary label={label} base64={contents.blob} type={type} />;
+  return <Text label={label} content={text(contents.text)} type={type} />;
 }
 
-function Text({ label, content, isMarkdown }: { label: string; content: string; isMarkdown?: boolean }) {
+function Text({ label, content, type = "" }: { label: string; content: string; type?: string }) {
   const json = useMemo(() => (/^\s*[[{]/.test(content) ? parseExactly(content) : undefined), [content]);
-  const richer = json !== undefined ? "Tree" : content.length <= MOST_RENDERED ? "Markdown" : undefined;
-  const [view, setView] = useState<"plain" | "rich">(richer === "Tree" || (richer && isMarkdown) ? "rich" : "plain");
+  function richer() {
+    if (json !== undefined) return { name: "Tree", isFirst: true, view: <JsonTree value={json} /> };
+    if (type.startsWith(SVG)) return { name: "Image", isFirst: true, view: <Drawing svg={content} /> };
+    if (content.length > MOST_RENDERED) return undefined;
+    return { name: "Markdown", isFirst: type.startsWith("text/markdown"), view: <Markdown text={content} /> };
+  }
+  const rich = richer();
+  const [view, setView] = useState<"plain" | "rich">(rich?.isFirst ? "rich" : "plain");
   const controls = (
     <>
-      {richer && (
-        <Segmented label="Show the text as" value={view} options={{ plain: "Text", rich: richer }} onChange={setView} />
+      {rich && (
+        <Segmented
+          label="Show the text as"
+          value={view}
+          options={{ plain: "Text", rich: rich.name }}
+          onChange={setView}
+        />
       )}
       <CopyButton variant="quiet" text={content} />
     </>
   );
   return (
     <Frame label={label} controls={controls}>
-      {view === "plain" ? (
-        <LongText text={content} />
-      ) : richer === "Tree" ? (
-        <JsonTree value={json} />
-      ) : (
-        <Markdown text={content} />
-      )}
+      {view === "plain" ? <LongText text={content} /> : rich?.view}
     </Frame>
   );
 }
@@ -123,11 +131,17 @@ function Data({ label, value }: { label: string; value: unknown }) {
   );
 }
 
-function Binary({ label, base64, isImage }: { label: string; base64: string; isImage: boolean }) {
+function Binary({ label, base64, type }: { label: string; base64: string; type: string }) {
   const bytes = Math.floor((base64.length * 3) / 4) - (base64.endsWith("==") ? 2 : base64.endsWith("=") ? 1 : 0);
   return (
     <Frame label={label} controls={<CopyButton variant="quiet" label="Copy as Base64" text={base64} />}>
-      {isImage ? <Picture base64={base64} /> : <p className="muted">{bytes.toLocaleString()} bytes of binary data.</p>}
+      {type.startsWith("image/") ? (
+        <Picture base64={base64} type={type} />
+      ) : type.startsWith("audio/") ? (
+        <Sound base64={base64} type={type} />
+      ) : (
+        <p className="muted">{bytes.toLocaleString()} bytes of binary data.</p>
+      )}
     </Frame>
   );
 }

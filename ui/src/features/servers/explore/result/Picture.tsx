@@ -1,43 +1,47 @@
 import { imageDimensionsFromData } from "image-dimensions";
-import { useEffect, useRef, useState } from "react";
+import { useMemo, useState } from "react";
 
-/** In pixels. A canvas holds four bytes for each, however small it is shown. */
-const LONGEST_SIDE = 2048;
+export const SVG = "image/svg+xml";
+
 /** A small file may unpack to gigabytes. */
 const MOST_PIXELS = 64_000_000;
+const REFUSAL = "The window cannot draw this image. It takes SVG, and PNG, JPEG, GIF and WebP of up to 64 megapixels.";
 
-function bytesOf(base64: string): Uint8Array<ArrayBuffer> {
-  const binary = atob(base64);
-  return new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at));
+/** Undefined for an image that is broken or too large. A server's word for its type counts only for SVG. */
+function addressOf(base64: string, declared: string): string | undefined {
+  if (declared.startsWith(SVG)) return `data:${SVG};base64,${base64}`;
+  try {
+    const binary = atob(base64);
+    const found = imageDimensionsFromData(new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at)));
+    return found && found.width * found.height <= MOST_PIXELS ? `data:image/${found.type};base64,${base64}` : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
-/** Drawn on a canvas, since the content security policy lets no `img` show a server's bytes. */
-export function Picture({ base64 }: { base64: string }) {
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const [caption, setCaption] = useState<string>();
+export function Picture({ base64, type }: { base64: string; type: string }) {
+  const address = useMemo(() => addressOf(base64, type), [base64, type]);
+  return <Figure address={address} />;
+}
 
-  useEffect(() => {
-    async function draw(target: HTMLCanvasElement) {
-      const bytes = bytesOf(base64);
-      const size = imageDimensionsFromData(bytes);
-      if (!size || size.width * size.height > MOST_PIXELS) throw new RangeError("unknown or too large");
-      const bitmap = await createImageBitmap(new Blob([bytes]));
-      const scale = Math.min(1, LONGEST_SIDE / Math.max(bitmap.width, bitmap.height));
-      target.width = Math.ceil(bitmap.width * scale);
-      target.height = Math.ceil(bitmap.height * scale);
-      target.getContext("2d")?.drawImage(bitmap, 0, 0, target.width, target.height);
-      setCaption(`${bitmap.width} × ${bitmap.height}`);
-      bitmap.close();
-    }
-    if (canvas.current)
-      draw(canvas.current).catch(() =>
-        setCaption("The window cannot draw this image. It takes PNG, JPEG, GIF and WebP of up to 64 megapixels."),
-      );
-  }, [base64]);
+export function Drawing({ svg }: { svg: string }) {
+  return <Figure address={`data:${SVG},${encodeURIComponent(svg)}`} />;
+}
 
+/** In an `img`, an SVG runs no script and loads nothing. */
+function Figure({ address }: { address: string | undefined }) {
+  const [caption, setCaption] = useState(address ? "" : REFUSAL);
   return (
     <figure className="picture">
-      <canvas ref={canvas} width={0} height={0} role="img" aria-label="An image from the server" />
+      {caption !== REFUSAL && (
+        <img
+          src={address}
+          alt="From the server"
+          draggable={false}
+          onLoad={({ currentTarget: it }) => setCaption(`${it.naturalWidth} × ${it.naturalHeight}`)}
+          onError={() => setCaption(REFUSAL)}
+        />
+      )}
       <figcaption className="hint">{caption}</figcaption>
     </figure>
   );

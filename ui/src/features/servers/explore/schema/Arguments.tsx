@@ -1,12 +1,11 @@
-import { Component, lazy, type ReactNode, Suspense, useState } from "react";
+import { Component, type ReactNode, useState } from "react";
 import { Button } from "../../../../components/Button";
 import { FieldError, Segmented } from "../../../../components/Field";
-import { GrowingText } from "../Submittable";
+import { GrowingText } from "../../../../components/GrowingText";
 import { type Draft, jsonOf, valuesOf } from "./draft";
 import type { Field } from "./form";
 import type { Problem } from "./problems";
-
-const SchemaForm = lazy(() => import("./SchemaForm"));
+import { SchemaForm } from "./SchemaForm";
 
 const MOST_LISTED = 5;
 
@@ -65,14 +64,12 @@ export function Arguments({ label, form, draft, problems, onChange, onReset }: P
         />
       ) : form && hasFields ? (
         <Fallible onFailure={() => switchTo("json")}>
-          <Suspense>
-            <SchemaForm
-              form={form}
-              values={draft.values}
-              problems={problems}
-              onChange={(values) => onChange({ values })}
-            />
-          </Suspense>
+          <SchemaForm
+            form={form}
+            values={draft.values}
+            problems={problems}
+            onChange={(values) => onChange({ values })}
+          />
         </Fallible>
       ) : (
         <p className="muted">It asks for none.</p>

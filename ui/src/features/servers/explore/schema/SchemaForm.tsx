@@ -123,7 +123,7 @@ const setup = {
 
 type Props = { form: Field; values: Fields; problems: Problem[]; onChange: (values: Fields) => void };
 
-export default function SchemaForm({ form, values, problems, onChange }: Props) {
+export function SchemaForm({ form, values, problems, onChange }: Props) {
   return (
     <Problems value={problems}>
       <Form

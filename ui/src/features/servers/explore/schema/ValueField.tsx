@@ -1,10 +1,11 @@
 // The control for one value. An empty control means that the argument is not sent.
 
+import "../../../../components/checkbox.css";
 import type { FieldPathList, FieldProps } from "@rjsf/utils";
 import { type ComponentProps, createContext, use, useState } from "react";
 import { Select as PlainSelect, verbatim } from "../../../../components/Field";
+import { GrowingText } from "../../../../components/GrowingText";
 import { list, text } from "../json";
-import { GrowingText } from "../Submittable";
 import type { Choice, Field } from "./form";
 import type { Problem } from "./problems";
 

@@ -17,7 +17,9 @@ export function firstDraft(form: Field | undefined, { fillsAllDefaults = false }
 
 export function jsonOf(draft: Draft, form: Field | undefined): string {
   if ("json" in draft) return draft.json.trim() || "{}";
-  return JSON.stringify(form ? tidied(draft.values, form, true) : draft.values, null, 2);
+  // A rounded id would look right, and name something else.
+  const exactOrNull = (_: string, value: unknown) => (isRounded(value) ? null : value);
+  return JSON.stringify(form ? tidied(draft.values, form, true) : draft.values, exactOrNull, 2);
 }
 
 /** The form's values for some JSON, if the form can show all of it. */

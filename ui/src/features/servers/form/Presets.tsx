@@ -1,4 +1,4 @@
-import type { Draft } from "../../api/generated";
+import type { Draft } from "../../../api/generated";
 
 const remote = { transport: "http", command: "", args: [], env: [] } satisfies Partial<Draft>;
 const JEAN = "https://jean-memory-api-virginia.onrender.com/mcp";
