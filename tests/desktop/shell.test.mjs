@@ -31,12 +31,31 @@ test("closing the window frees the webview and leaves the tray, which opens it a
   assert.equal(JSON.parse(desktop.read(`${desktop.data}/patchbay/window.json`)).view, "memory");
 });
 
-test("the tray's Search memory puts the keyboard in the search box", async (t) => {
+test("the tray's Search memory puts the keyboard in the search box, and so does the next start", async (t) => {
   const desktop = await Desktop.start(t);
   const window = await desktop.openWindow();
   await window.until(".empty", "No servers yet");
   await desktop.tray.click("Search memory");
   await window.until("main[aria-label=Memory] [data-search]:focus");
+  await window.press("ctrl+q");
+  await window.untilEnded();
+  await (await desktop.openWindow()).until("main[aria-label=Memory] [data-search]:focus");
+});
+
+test("a page is handed the hub's state as it loads, and a name in it stays text", async (t) => {
+  const desktop = await Desktop.start(t);
+  const name = '\\"; window.hasRun = true; </script>';
+  desktop.writeConfig({ [name]: off });
+  const window = await desktop.openWindow();
+  // The hub may have been too slow for the first page.
+  await window.until(".row", name);
+  await window.evaluate(() => {
+    delete window.firstState;
+    location.reload();
+  });
+  const handed = await eventually("the state", () => window.evaluate(() => window.firstState));
+  assert.equal(JSON.parse(handed).servers[0].name, name);
+  assert.equal(await window.evaluate(() => "hasRun" in window), false);
 });
 
 test("a second launch raises the first window, unless it names another data folder", async (t) => {
