@@ -11,7 +11,9 @@ use patchbay_api::{
 use super::{
     Config, Entry,
     document::{self, Document, SERVERS_KEY},
-    jan, launch, unknown_server,
+    jan, launch,
+    timing::{CALL_LIMIT_KEY, SETTINGS_KEY},
+    unknown_server,
     write::{self, write_entry},
 };
 use crate::{DataFolder, History, file, history::Origin, secrets};
@@ -158,7 +160,7 @@ impl ConfigFile<'_> {
 
     pub(crate) fn set_call_limit(&self, seconds: usize) -> Result<()> {
         self.change(|document| {
-            write::set(&write::slot(&document.section("mcpSettings"), "toolCallTimeoutSeconds"), seconds);
+            write::set(&write::slot(&document.section(SETTINGS_KEY), CALL_LIMIT_KEY), seconds);
             Ok(())
         })
     }

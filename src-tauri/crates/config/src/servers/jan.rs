@@ -9,12 +9,15 @@ use serde_json::Value;
 use super::{
     document::{Document, SERVERS_KEY, property},
     entry::Entry,
+    timing::{MULTIPLIER_KEY, SETTINGS_KEY, TIMING_KEYS},
     write::{slot, write_entry},
 };
 
 /// Jan Desktop's own entry, which it puts back when it is missing.
 pub const BROWSER_NAME: &str = "Jan Browser MCP";
 const EXA_NAME: &str = "exa";
+/// Jan Desktop up to 0.8.3 adds this server by itself, with no key.
+const EXA_URL: &str = "https://mcp.exa.ai/mcp";
 
 /// Whether Jan may hide, overwrite or delete an entry of this name.
 pub fn is_jans_name(name: &str) -> bool {
@@ -37,7 +40,8 @@ pub fn warnings(document: &Document) -> Vec<Warning> {
         let Some(object) = server.object_value() else { continue };
         let entry = Entry::read_object(name.clone(), &object);
         let as_jan_sees = object.to_serde_value().unwrap_or_default();
-        if name.eq_ignore_ascii_case(EXA_NAME) {
+        let is_jans_exa = entry.draft.url == EXA_URL && entry.draft.headers.is_empty() && entry.draft.env.is_empty();
+        if name.eq_ignore_ascii_case(EXA_NAME) && !is_jans_exa {
             warn("is a name that Jan Desktop may overwrite or delete when it upgrades. Rename the server.", false);
         }
         if name == BROWSER_NAME && as_jan_sees["official"] != true {
@@ -71,7 +75,17 @@ fn file_findings(document: &Document) -> Vec<(String, bool)> {
         }
         _ => {}
     }
+    findings.extend(settings_finding(document).map(|finding| (finding, false)));
     findings
+}
+
+/// One value of the wrong type makes Jan drop them all.
+fn settings_finding(document: &Document) -> Option<String> {
+    let settings = property(document.root(), SETTINGS_KEY)?.to_serde_value()?;
+    let fits = |key: &str, value: &Value| if key == MULTIPLIER_KEY { value.is_number() } else { value.is_u64() };
+    let key = TIMING_KEYS.into_iter().find(|key| settings.get(key).is_some_and(|value| !fits(key, value)))?;
+    let wanted = if key == MULTIPLIER_KEY { "a number" } else { "a whole number" };
+    Some(format!("Jan ignores all of “{SETTINGS_KEY}” until “{key}” is {wanted}, without quotes."))
 }
 
 fn entry_findings(entry: &Entry, as_jan_sees: &Value) -> impl Iterator<Item = &'static str> {

@@ -130,6 +130,30 @@ fn a_repair_leaves_plain_json_with_the_same_servers() {
 }
 
 #[test]
+fn settings_that_jan_would_drop_are_named() {
+    for (settings, named) in [
+        (r#"{"toolCallTimeoutSeconds": 45, "backoffMultiplier": 1.5, "other": "x"}"#, None),
+        (r#"{"toolCallTimeoutSeconds": "45"}"#, Some("“toolCallTimeoutSeconds” is a whole number")),
+        (r#"{"maxRestartDelayMs": 1.5}"#, Some("“maxRestartDelayMs” is a whole number")),
+        (r#"{"backoffMultiplier": null}"#, Some("“backoffMultiplier” is a number")),
+    ] {
+        let config = Config::read(&Document::parse(format!(r#"{{"mcpSettings": {settings}}}"#).as_bytes()).unwrap());
+        let expected = named.map(|named| format!("Jan ignores all of “mcpSettings” until {named}, without quotes."));
+        assert_eq!(Vec::from_iter(config.warnings.into_iter().map(|it| it.message)), Vec::from_iter(expected));
+    }
+}
+
+#[test]
+fn the_exa_that_jan_adds_gets_no_warning_until_it_holds_a_key() {
+    let warnings = |rest: &str| {
+        let start = r#""type": "http", "command": "", "args": [], "active": false, "url": "https://mcp.exa.ai/mcp"#;
+        let text = format!(r#"{{"mcpServers": {{"exa": {{{start}{rest}}}}}}}"#);
+        Config::read(&Document::parse(text.as_bytes()).unwrap()).warnings.len()
+    };
+    assert_eq!([r#"", "env": {}"#, r#"?key=a""#, r#"", "headers": {"Key": "a"}"#].map(warnings), [0, 1, 1]);
+}
+
+#[test]
 fn backoff_follows_the_settings_whatever_they_hold() {
     let delays = |settings: &str| {
         let timing =
