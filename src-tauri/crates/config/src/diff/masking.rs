@@ -7,10 +7,10 @@ use regex::Regex;
 
 use crate::secrets::{self, MASK, pattern};
 
-/// A comment, a string that may lack its end, a bare word, a run of blanks, or one sign.
+/// A comment or a string, which may lack its end, a bare word, a run of blanks, or one sign.
 static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?://|#).*|/\*(?s:.*?)\*/",
+        r"(?://|#).*|/\*(?s:.*?)(?:\*/|\z)",
         r#"|"""(?s:.*?)"""|'''(?s:.*?)'''|"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'"#,
         r#"|[[:alpha:]]+://[^\s"',]*|[^\s"'{}\[\],:=]+|[ \t]+|(?s:.)"#,
     ))
@@ -136,6 +136,8 @@ mod tests {
             "/* \"a\": \"SECRET\"\n token=SECRET\n*/ {\"env\": {'a': 'SECRET'}}",
             "[mcp_servers.a.env]\nb = 'SECRET'\nc = \"\"\"SECRET\nSECRET\"\"\"\n[mcp_servers.b]\ncommand = \"uvx\"",
             "[[a]]\nhttp_headers = { b = \"SECRET\" }\nenv.c = \"SECRET\"\nargs = [\"x\"]\nbearer_token = \"SECRET\"",
+            "{} /* never closed: \"a\": \"SECRET\" /* token=SECRET",
+            r#"{"args": ["-c", "run --api-key SECRET --port 80"]}"#,
             "[a]\nbearer_token_env_var = \"NAME\" # was 'SECRET'",
         ] {
             let (mut whole, mut shown) = (String::new(), String::new());

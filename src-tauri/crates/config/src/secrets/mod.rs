@@ -17,7 +17,7 @@ pub const MASK: &str = "••••••";
 
 const SECRET_WORD: &str = "(?i-u:key|token|secret|passw(?:or)?d|pwd|credentials?|auth(?:orization)?|signature|cookie|(?:\\b|_)(?:pat|pass)\\b)";
 
-/// In each pattern, group 1 is the secret.
+/// In each pattern, the first group that matches is the secret.
 static UNMISTAKABLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     compile(&[
         r"://[^/@: ]*:([^/ ]+|[^/0-9 ][^@ ]*)@",
@@ -34,6 +34,8 @@ static POSSIBLE: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"[?&#][[:word:].-]+=([^&# ]+)",
         &format!("^[[:word:]-]*{SECRET_WORD}=(.+)"),
         r"^--env=[[:word:]]+=(.+)",
+        // A whole command line in one argument, as after `sh -c`.
+        &format!(r#"(?:^| )--[[:word:]-]*{SECRET_WORD} +(?:"([^"]*)|'([^']*)|([^ -][^ ]*))"#),
         r#" (?:-e |--env[ =])[[:word:]]+=("[^"]*"|'[^']*'|[^ ]+)"#,
         &format!(r#"{SECRET_WORD}[[:word:]-]*"?(?:=|: *)"?(?:(?i-u:bearer|basic) )?([^"&;]+)"#),
     ])
@@ -147,7 +149,10 @@ fn possible_secrets(text: &str) -> Vec<Range<usize>> {
 }
 
 fn matches<'a>(patterns: &'a [Regex], text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
-    patterns.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(|found| Some(found.get(1)?.range()))
+    patterns
+        .iter()
+        .flat_map(|pattern| pattern.captures_iter(text))
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.range()))
 }
 
 /// The parts of a URL's path that look drawn at random, as many hosted servers put their key there.
@@ -192,6 +197,8 @@ mod tests {
             ("--api-key abc --port 80", "--api-key * --port 80"),
             ("--token=abc -e GITHUB_TOKEN=abc", "--token=* -e GITHUB_TOKEN=*"),
             ("--token ${T} --key=${secret:k} --auth --quiet", "--token ${T} --key=${secret:k} --auth --quiet"),
+            (r#"-c 'run --api-key abc --token "d e" --port 80'"#, "-c run --api-key * --token \"*\" --port 80"),
+            (r#"-c 'run --auth --key ${K} --token "${T}"'"#, r#"-c run --auth --key ${K} --token "${T}""#),
             ("--token ${T:-abc}", "--token *"),
             ("--header 'Authorization: Bearer abc'", "--header Authorization: Bearer *"),
             (r#"'{"apiKey":"abc","n":1}'"#, r#"{"apiKey":"*","n":1}"#),
