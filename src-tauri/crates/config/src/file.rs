@@ -83,6 +83,11 @@ pub(crate) fn encode(text: String, marked_encoding: Option<&'static Encoding>) -
     text.encode_utf16().flat_map(unit_bytes).collect()
 }
 
+/// `text` with the encoding and byte order mark of the file that held `original`.
+pub fn encode_like(original: &[u8], text: String) -> Vec<u8> {
+    encode(text, Encoding::for_bom(original).map(|(encoding, _)| encoding))
+}
+
 /// Turns "no such file" into `None`.
 pub fn if_present<T>(outcome: io::Result<T>) -> io::Result<Option<T>> {
     match outcome {

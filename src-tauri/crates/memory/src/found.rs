@@ -16,6 +16,8 @@ use crate::text::{
 
 pub const TITLE_CHARACTERS: usize = 120;
 const MARKED_WORDS: usize = 40;
+/// Each level repeats all those above it, so a tag of endless levels would fill the memory.
+const MAX_LEVELS: usize = 16;
 /// A term in the title counts this much on top of one anywhere.
 const TITLE_BONUS: f32 = 0.25;
 
@@ -110,6 +112,18 @@ pub fn label(name: &str) -> String {
 /// The filters that a nested tag or folder meets: `a/b` meets `a`, `b` and `a/b`.
 pub fn levels(name: &str) -> Vec<String> {
     let name = label(name);
-    let above = name.match_indices('/').map(|(at, _)| &name[..at]);
+    let above = name.match_indices('/').take(MAX_LEVELS).map(|(at, _)| &name[..at]);
     above.chain(name.split('/')).chain([name.as_str()]).map(str::to_owned).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn levels_grow_no_faster_than_their_tag() {
+        assert_eq!(levels("A / b/c"), ["a", "a/b", "a", "b", "c", "a/b/c"]);
+        let endless = "a/".repeat(5_000);
+        assert!(levels(&endless).concat().len() < 2 * endless.len());
+    }
 }

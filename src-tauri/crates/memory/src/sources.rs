@@ -16,7 +16,7 @@ use patchbay_api::{
     text::one_line,
     time::now_ms,
 };
-use patchbay_config::{DataFolder, with_tilde};
+use patchbay_config::{DataFolder, Settings, with_tilde};
 
 use crate::{
     host::{Host, Server, sleep_until},
@@ -105,12 +105,10 @@ impl Memory {
             ));
         }
         self.forget_folders_but(&layouts);
-        let is_excluded =
-            |name: &str| settings.memory_excluded.iter().any(|excluded| excluded.eq_ignore_ascii_case(name));
         named
             .into_iter()
             .chain(servers)
-            .map(|(name, place)| Source { excluded: is_excluded(&name), name, place })
+            .map(|(name, place)| Source { excluded: is_excluded(&settings, &name), name, place })
             .collect()
     }
 
@@ -164,12 +162,16 @@ impl Memory {
     pub(crate) fn detail(&self, source: &Source) -> String {
         match &source.place {
             Place::Folder(layout) => with_tilde(&layout.root),
-            Place::Server(_, adapter) => {
-                let account = self.remembered.lock().get(&source.name).and_then(|kept| kept.lock().account_name());
+            Place::Server(server, adapter) => {
+                let account = self.remembered.lock().get(&server.name).and_then(|kept| kept.lock().account_name());
                 account.map_or(adapter.service().to_owned(), |account| format!("{} · {account}", adapter.service()))
             }
         }
     }
+}
+
+fn is_excluded(settings: &Settings, source: &str) -> bool {
+    settings.memory_excluded.iter().any(|excluded| excluded.eq_ignore_ascii_case(source))
 }
 
 fn is_unknown(server: &Server) -> bool {
@@ -180,10 +182,7 @@ fn is_unknown(server: &Server) -> bool {
 pub(crate) fn unidentified(host: &dyn Host, sources: &[Source]) -> Vec<api::Source> {
     let settings = host.settings();
     let names = host.servers().into_iter().filter(is_unknown).map(|server| server.source_name());
-    let is_told = |name: &String| {
-        sources.iter().any(|source| source.name == *name)
-            || settings.memory_excluded.iter().any(|excluded| excluded.eq_ignore_ascii_case(name))
-    };
+    let is_told = |name: &String| sources.iter().any(|source| source.name == *name) || is_excluded(&settings, name);
     let describe = |name: String| api::Source {
         label: name.clone(),
         name,

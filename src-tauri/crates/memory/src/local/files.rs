@@ -59,14 +59,14 @@ impl Layout {
     }
 
     pub fn create(&self, draft: &NoteDraft) -> Result<String> {
-        let text = within_limit(note_file::compose(draft))?;
+        let content = encoded(note_file::compose(draft), &[])?;
         let folder = self.home_of_new_notes();
         let write = || {
             // A folder of the user's that is missing may be a drive that is not mounted.
             if self.is_jan {
                 fs::create_dir_all(&folder)?;
             }
-            let new = file::stage(&folder, text.as_bytes())?;
+            let new = file::stage(&folder, &content)?;
             let _changing = CHANGING.lock();
             let id = self.free_name(&folder.join(self.file_name(draft) + ".md"));
             new.persist_noclobber(&id)?;
@@ -106,14 +106,19 @@ impl Layout {
     pub fn edit(&self, id: &str, version: &str, text: &str) -> Result<()> {
         let id = self.absolute(self.locate_live(id)?);
         let _changing = CHANGING.lock();
-        let old = file::read_text(&id, MAX_BYTES).map_err(cannot("read", &id))?;
+        let bytes = file::read(&id, MAX_BYTES).map_err(cannot("read", &id))?;
+        let old = file::decode(&bytes).map_err(cannot("read", &id))?;
         if version_of(&old) != version {
             return Err(changed_since_read());
         }
         // A text field hands back line feeds whatever it was given.
         let text =
             if old.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text.to_owned() };
-        file::replace(&id, within_limit(text)?.as_bytes()).map_err(cannot("write", &id))
+        let new = encoded(text, &bytes)?;
+        // An editor may save while this waits for the disk.
+        let is_unchanged = || file::read(&id, MAX_BYTES).is_ok_and(|now| now == bytes);
+        let is_saved = file::replace_if(&id, &new, is_unchanged).map_err(cannot("write", &id))?;
+        if is_saved { Ok(()) } else { Err(changed_since_read()) }
     }
 
     pub fn trash(&self, id: &str) -> Result<String> {
@@ -168,9 +173,12 @@ impl Layout {
     }
 }
 
-fn within_limit(text: String) -> Result<String> {
-    if text.len() as u64 > MAX_BYTES || text.contains('\0') {
+/// The text in the encoding of `original`, if it could be opened again.
+fn encoded(text: String, original: &[u8]) -> Result<Vec<u8>> {
+    let is_binary = text.contains('\0');
+    let content = file::encode_like(original, text);
+    if is_binary || content.len() as u64 > MAX_BYTES {
         return Err(Error::invalid(format!("A note must be text of at most {} MiB.", MAX_BYTES >> 20)).in_field("text"));
     }
-    Ok(text)
+    Ok(content)
 }

@@ -84,8 +84,13 @@ impl Folder {
         }
         let mut following = self.follow();
         loop {
-            let name = link_target(id).to_owned();
-            let (path, progress) = following.next(move |searcher| rank::named(searcher, &name)).await?;
+            let name = id.to_owned();
+            // In a link, `#` and `|` end the name. A title may hold them.
+            let look_up = move |searcher: &Searcher| match rank::named(searcher, &name)? {
+                None => rank::named(searcher, link_target(&name)),
+                whole => Ok(whole),
+            };
+            let (path, progress) = following.next(look_up).await?;
             if path.is_some() || progress.is_none() {
                 return Ok(path.map(PathBuf::from));
             }

@@ -190,6 +190,27 @@ async fn an_edit_keeps_line_ends_and_never_overwrites_a_newer_version() {
 }
 
 #[tokio::test]
+async fn an_edit_keeps_the_encoding() {
+    let vault = Vault::with(&[]);
+    let forms: [fn(String) -> Vec<u8>; 2] =
+        [String::into_bytes, |text| text.encode_utf16().flat_map(u16::to_le_bytes).collect()];
+    for save in forms {
+        vault.write("a.md", save("\u{feff}thé".into()));
+        let note = vault.folder.layout.open(Path::new("a.md")).unwrap();
+        vault.folder.layout.edit(&note.id, &note.editable.unwrap().version, "café").unwrap();
+        assert_eq!(fs::read(vault.path("a.md")).unwrap(), save("\u{feff}café".into()));
+    }
+}
+
+#[tokio::test]
+async fn a_title_may_hold_the_marks_of_a_link() {
+    let vault = Vault::with(&[("a.md", "# Order"), ("b.md", "# Order #12"), ("c.md", "# Order | draft")]);
+    for (name, title) in [("Order #12", "Order #12"), ("order | draft", "Order | draft"), ("Order#part", "Order")] {
+        assert_eq!(vault.folder.read(name).await.unwrap().title, title);
+    }
+}
+
+#[tokio::test]
 async fn new_and_restored_notes_take_no_others_place() {
     let vault = Vault::with(&[]);
     let layout = &vault.folder.layout;

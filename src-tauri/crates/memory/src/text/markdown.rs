@@ -68,16 +68,18 @@ impl FrontMatter {
     fn parse(yaml: &str) -> Self {
         let lines = Vec::from_iter(yaml.lines());
         let mut fields = BTreeMap::new();
-        for field in lines.chunk_by(|_, next| !next.starts_with(char::is_alphanumeric)).map(|lines| lines.join("\n")) {
+        let starts_key = |first: char| first.is_alphanumeric() || matches!(first, '_' | '$' | '"' | '\'');
+        for field in lines.chunk_by(|_, next| !next.starts_with(starts_key)).map(|lines| lines.join("\n")) {
             let Some((key, value)) = field.split_once(':').filter(|(key, _)| !key.contains('\n')) else { continue };
-            let value = quoted_if_loose(key, value.replace('\t', "  "));
+            let key = key.trim().trim_matches(['"', '\'']).to_lowercase();
+            let value = quoted_if_loose(&key, value.replace('\t', "  "));
             let mut parser = YamlParser::new_from_str(&value);
             let events = std::iter::from_fn(|| parser.next_token().ok()).map(|(event, _)| event);
             let values = events.take_while(|event| *event != Yaml::StreamEnd).filter_map(|event| match event {
                 Yaml::Scalar(value, ..) if !matches!(value.as_str(), "" | "~" | "null") => Some(value),
                 _ => None,
             });
-            fields.insert(key.trim().to_lowercase(), values.collect());
+            fields.insert(key, values.collect());
         }
         Self(fields)
     }
@@ -100,10 +102,8 @@ fn quoted_if_loose(key: &str, value: String) -> String {
     let line = value.trim();
     let has_hashtags = line.starts_with('#') && !line.starts_with("# ");
     let has_colon = line.starts_with(char::is_alphanumeric) && line.contains(": ");
-    let has_mark = key.trim().eq_ignore_ascii_case("title")
-        && line.starts_with(char::is_alphanumeric)
-        && line.contains(" #")
-        && !line.contains(" # ");
+    let has_mark =
+        key == "title" && line.starts_with(char::is_alphanumeric) && line.contains(" #") && !line.contains(" # ");
     if (has_hashtags || has_colon || has_mark) && !value.trim_end().contains('\n') {
         serde_json::json!(line).to_string()
     } else {
@@ -154,6 +154,8 @@ mod tests {
             "Tags:\r\n  - work\r\n  - '#big idea'",
             "tags:\n- work\n- big idea\n- work",
             "tags:\n\t- work\n\t- big idea",
+            "tags: work, big idea\n_id: 7",
+            "\"id\": 7\n'tags': [work, big idea]",
             "title: Broken: [yaml\ntags: [work, big idea] # why",
         ] {
             let text = format!("---\n{yaml}\n---\r\nBody");

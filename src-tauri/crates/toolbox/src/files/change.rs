@@ -1,7 +1,6 @@
 use std::io::Read;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use parking_lot::Mutex;
 use patchbay_api::text::count;
 use patchbay_config::file;
@@ -63,7 +62,7 @@ pub fn edit(Workspace { root, .. }: &Workspace, Edit { path, edits }: Edit) -> R
     for (number, edit) in (1..).zip(&edits) {
         edit.apply(&mut text).map_err(|error| anyhow!("Edit {number} failed, so nothing was changed: {error}"))?;
     }
-    root.replace(&path, &encode_like(&bytes, &text)).map_err(cannot("edit", &path))?;
+    root.replace(&path, &file::encode_like(&bytes, text)).map_err(cannot("edit", &path))?;
     Ok(format!("Made {} to {path}.", count(edits.len(), "edit")))
 }
 
@@ -84,18 +83,4 @@ impl Replacement {
         text.replace_range(at..at + old.len(), &new);
         Ok(())
     }
-}
-
-/// `text` with the encoding and byte order mark of `original`.
-fn encode_like(original: &[u8], text: &str) -> Vec<u8> {
-    let (encoding, mark) = Encoding::for_bom(original).unwrap_or((UTF_8, 0));
-    let mut bytes = original[..mark].to_vec();
-    if encoding == UTF_16LE {
-        bytes.extend(text.encode_utf16().flat_map(u16::to_le_bytes));
-    } else if encoding == UTF_16BE {
-        bytes.extend(text.encode_utf16().flat_map(u16::to_be_bytes));
-    } else {
-        bytes.extend(text.as_bytes());
-    }
-    bytes
 }
