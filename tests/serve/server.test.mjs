@@ -86,6 +86,19 @@ test("flags add tools, and --tool and deny only take away", async (t) => {
   assert.deepEqual(home.searches, []);
 });
 
+test("Jan's name for its one memory tool stands for all of them, but not in a call", async (t) => {
+  const home = await ServeHome.create(t);
+  const isMemory = (name) => name.startsWith("memory_");
+  const only = await home.serve(["--tool", "memory"]);
+  assert.deepEqual(await only.names(), DEFAULT_TOOLS.filter(isMemory));
+  assert.match(await only.fails("memory", { op: "delete", name: "a" }), /No tool is named/);
+  home.policy('[tools]\ndeny = ["memory"]');
+  assert.deepEqual(
+    await (await home.serve()).names(),
+    DEFAULT_TOOLS.filter((name) => !isMemory(name)),
+  );
+});
+
 test("a policy that cannot be read, or a project that cannot be used, stops the start", async (t) => {
   const home = await ServeHome.create(t);
   assert.match(await home.fails(["serve", "--project", "missing"]), /Cannot use the project folder/);

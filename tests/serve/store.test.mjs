@@ -40,6 +40,9 @@ test("search ranks this project's and the user's notes, and no other project's",
   ]);
   assert.match(await tools.ok("memory_read", { name: "user:post.markdown" }), /Fridays/);
   assert.match(await tools.fails("memory_read", { name: "invoices" }), /No note is named/);
+  // Jan writes names that not every system allows.
+  home.write(join(home.store(), "memory/ci: why?.md"), "Flaky");
+  assert.equal(await tools.ok("memory_read", { name: "ci: why?" }), "Flaky");
 });
 
 test("neither a name nor a link leads a write out of the store", async (t) => {
@@ -50,7 +53,9 @@ test("neither a name nor a link leads a write out of the store", async (t) => {
   }
   assert.match(await tools.fails("memory_write", { name: "MEMORY", content: "text" }), /reserved/);
   home.write("diary.md", "secret");
-  assert.match(await tools.fails("memory_read", { name: "user:../../diary" }), /cannot be a name/);
+  for (const name of ["user:../../diary", "user:a/../../../diary", join(home.root, "diary"), ".trash/a", ""]) {
+    assert.match(await tools.fails("memory_read", { name }), /cannot be a name/);
+  }
 
   mkdirSync(home.store(), { recursive: true });
   symlinkSync(home.project, join(home.store(), "memory"));
@@ -73,18 +78,34 @@ test("a git worktree shares its checkout's store, and a forged one does not", as
     assert.equal(existsSync(join(home.store(), `memory/${name}.md`)), name === "linked");
   }
   assert.deepEqual(JSON.parse(home.read(join(home.store(), "project.json"))), { path: home.project });
+
+  // So do its folders, but for one that has a store already.
+  for (const [folder, owner] of [
+    ["web", join(home.project, "web")],
+    ["old", join(home.root, "linked/old")],
+  ]) {
+    const project = join(home.root, "linked", folder);
+    mkdirSync(project);
+    home.write(join(home.store(owner), "agent.toml"), '[tools]\ndeny = ["read"]');
+    const tools = await home.serve(["--project", project]);
+    assert.match(await tools.fails("read", { path: "a" }), /denies it/);
+  }
 });
 
-test("flat skills are still read, a folder wins, and [skills] narrows them", async (t) => {
+test("flat skills are still read, a folder wins, and [skills] and front matter narrow them", async (t) => {
   const home = await ServeHome.create(t);
   const skills = {
     "old.md": "# Flat",
     "both.md": "Flat",
     "both/SKILL.md": "---\ndescription: >\n  In a\n  folder\n---\n",
     "stray.txt": "",
+    "release/SKILL.md": "---\ndisable-model-invocation: true\n---\nPush the tag.",
   };
   for (const [path, text] of Object.entries(skills)) home.write(join(home.store(), "skills", path), text);
-  assert.equal(await (await home.serve()).ok("skill_list"), "both: In a folder\nold: Flat");
+  const all = await home.serve();
+  assert.equal(await all.ok("skill_list"), "both: In a folder\nold: Flat");
+  assert.match(await all.fails("skill_read", { name: "release" }), /No skill is named/);
+  assert.match(await all.fails("skill_write", { name: "release", content: "Mine" }), /keeps a skill/);
 
   home.policy('[skills]\nenabled = ["old"]');
   const tools = await home.serve();

@@ -2,7 +2,7 @@
 
 use std::{path::Path, sync::Arc};
 
-use anyhow::{Context as _, Result, anyhow};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use patchbay_api::text::one_line;
 use patchbay_config::{DataFolder, Project, with_tilde};
 use rmcp::{
@@ -24,6 +24,7 @@ use crate::{
 };
 
 const MAX_CALLS_AT_ONCE: usize = 256;
+const MEMORY: &str = "memory";
 
 /// What the command line permits.
 pub struct Grants {
@@ -53,7 +54,7 @@ impl Toolbox {
         let shell = Shell::new(&root, &hidden, &home, &policy);
 
         let withheld = |Entry { tool, effect, .. }: &Entry| match effect {
-            _ if policy.denies(&tool.name) || (is_named(tool, "bash") && policy.denies("bash")) => {
+            _ if names(tool).any(|name| policy.denies(name)) => {
                 Some(format!("{} denies it", with_tilde(&project.policy_path())))
             }
             Effect::WritesProject { .. } if !grants.write => Some("it needs --allow-write".into()),
@@ -70,7 +71,8 @@ impl Toolbox {
         let store = Store::new(project, jan, policy.skills);
         let workspace = Arc::new(Workspace { root, store, shell, data_folder: data_folder.clone() });
         let toolbox = Self { workspace, tools, calls: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)) };
-        let warnings = grants.only.iter().filter_map(|name| toolbox.find(name).err()).collect();
+        let unmet = grants.only.iter().filter(|name| !toolbox.offered().any(|tool| is_named(tool, name)));
+        let warnings = unmet.filter_map(|name| toolbox.find(name).err()).collect();
         Ok((toolbox, warnings))
     }
 
@@ -88,6 +90,8 @@ impl Toolbox {
     }
 
     async fn call(&self, request: CallToolRequestParams) -> Result<Reply> {
+        // It stands for four tools, so it is none of them.
+        ensure!(!request.name.eq_ignore_ascii_case(MEMORY), "No tool is named “{MEMORY}”.");
         let entry = self.find(&request.name).map_err(anyhow::Error::msg)?;
         let busy = |_| anyhow!("{MAX_CALLS_AT_ONCE} calls are under way. Wait for one to end.");
         let _running = self.calls.try_acquire().map_err(busy)?;
@@ -95,9 +99,18 @@ impl Toolbox {
     }
 }
 
-/// Earlier releases of Jan call the shell `bash`.
+/// Its own, and any other that Jan has for it: earlier releases call the shell `bash`, and later
+/// ones have one tool for all of memory.
+fn names(tool: &Tool) -> impl Iterator<Item = &str> {
+    let jans = match tool.name.as_ref() {
+        "shell" => Some("bash"),
+        name => name.starts_with("memory_").then_some(MEMORY),
+    };
+    std::iter::once(tool.name.as_ref()).chain(jans)
+}
+
 fn is_named(tool: &Tool, name: &str) -> bool {
-    tool.name.eq_ignore_ascii_case(name) || (tool.name == "shell" && name == "bash")
+    names(tool).any(|known| known.eq_ignore_ascii_case(name))
 }
 
 impl ServerHandler for Toolbox {

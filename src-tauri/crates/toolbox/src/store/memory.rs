@@ -1,7 +1,10 @@
-use std::{num::NonZeroUsize, path::Path};
+use std::{
+    num::NonZeroUsize,
+    path::{Component, Path},
+};
 
 use anyhow::{Context as _, Result, ensure};
-use patchbay_api::memory::Hit;
+use patchbay_api::{memory::Hit, text::one_line};
 use rmcp::schemars;
 use serde::Deserialize;
 
@@ -56,14 +59,22 @@ pub fn read(Workspace { store, .. }: &Workspace, Read { name }: Read) -> Result<
         Some(own_name) => (store.user.as_path(), own_name),
         None => (store.project.store(), name.as_str()),
     };
-    // Notes that people made may lie deeper, or end otherwise, than those that tools write.
-    let own_name = checked_name(own_name, usize::MAX)?;
+    // Notes that people or Jan made may lie deeper, or have other names, than those written here.
+    let own_name = own_name.trim();
+    let own_name = own_name.strip_suffix(".md").unwrap_or(own_name);
+    ensure!(is_visible_below(own_name), "“{}” cannot be a name. memory_list gives the names.", one_line(&name, 200));
     let folder = base.join("memory");
     let mut text = super::read(&folder.join(format!("{own_name}.md")))?;
     if text.is_none() && patchbay_memory::is_markdown(own_name.as_ref()) {
         text = super::read(&folder.join(own_name))?;
     }
     text.map(bounded).with_context(|| format!("No note is named “{name}”. memory_list gives the names."))
+}
+
+/// Whether the name stays under its folder, and out of the trash and all else that is hidden there.
+fn is_visible_below(name: &str) -> bool {
+    let is_visible = |part| matches!(part, Component::Normal(part) if !part.as_encoded_bytes().starts_with(b"."));
+    !name.is_empty() && Path::new(name).components().all(is_visible)
 }
 
 /// Remember a note for this project, in place of any with the same name.

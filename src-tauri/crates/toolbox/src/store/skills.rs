@@ -22,8 +22,8 @@ pub fn list(Workspace { store, .. }: &Workspace, _: List) -> Result<String> {
     let mut listing = Listing::new(usize::MAX);
     for name in names.iter().filter(|name| store.is_enabled(name)) {
         let summary = match store.skill(name) {
-            Ok(Some(text)) => description(&text),
-            Ok(None) => continue,
+            Ok(Some(text)) if !is_kept_from_agents(&text) => description(&text),
+            Ok(_) => continue,
             Err(error) => error.to_string(),
         };
         listing.push(&format!("{name}: {summary}"));
@@ -48,7 +48,8 @@ pub struct Read {
 
 pub fn read(Workspace { store, .. }: &Workspace, Read { name }: Read) -> Result<String> {
     let name = store.usable(&name)?;
-    store.skill(name)?.map(bounded).with_context(|| format!("No skill is named “{name}”. skill_list gives the names."))
+    let text = store.skill(name)?.filter(|text| !is_kept_from_agents(text));
+    text.map(bounded).with_context(|| format!("No skill is named “{name}”. skill_list gives the names."))
 }
 
 /// Save a skill for this project, in place of any with the same name. Agents will follow it later.
@@ -63,6 +64,9 @@ pub struct Write {
 
 pub fn write(Workspace { store, .. }: &Workspace, Write { name, content }: Write) -> Result<String> {
     let name = store.usable(&name)?;
+    // An agent that cannot see a skill would replace it unawares.
+    let is_hidden = store.skill(name).is_ok_and(|old| old.is_some_and(|old| is_kept_from_agents(&old)));
+    ensure!(!is_hidden, "The user keeps a skill named “{name}” from agents. Choose another name.");
     store.write(&format!("skills/{name}/SKILL.md"), &content)?;
     Ok(format!("Saved the skill {name}."))
 }
@@ -84,4 +88,9 @@ impl Store {
         let in_folder = skills.join(name).join("SKILL.md");
         super::read(&if in_folder.exists() { in_folder } else { skills.join(format!("{name}.md")) })
     }
+}
+
+/// The user starts such a skill by hand.
+fn is_kept_from_agents(text: &str) -> bool {
+    FrontMatter::split(text).0.get("disable-model-invocation").iter().any(|value| value.eq_ignore_ascii_case("true"))
 }
