@@ -1,5 +1,6 @@
-// A policy and a note as people save them. config.test.mjs does the same for the config.
+// A policy, a note and settings as people save them. config.test.mjs does the same for the config.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { ServeHome } from "../serve/support.mjs";
 import { Home } from "../support/home.mjs";
@@ -53,4 +54,15 @@ test("a time limit that is no number is named, not passed over", async (t) => {
   const home = new Home(t);
   home.writeConfig({}, { toolCallTimeoutSeconds: "45s" });
   assert.match((await home.run(["list"])).stderr, /“toolCallTimeoutSeconds” is “45s”, which is not a number/);
+});
+
+test("a setting that was mistyped by hand is named", async (t) => {
+  const home = new Home(t);
+  for (const [settings, cause] of [
+    [{ idle_seconds: "7" }, /settings\.json: idle_seconds: invalid type/],
+    [{ servers: { git: { scope: "all" } } }, /settings\.json: servers\.git\.scope: unknown variant `all`/],
+  ]) {
+    home.write(join(home.data, "patchbay/settings.json"), JSON.stringify(settings));
+    assert.match(await home.fails(["settings"]), cause);
+  }
 });

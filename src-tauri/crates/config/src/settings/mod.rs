@@ -113,7 +113,7 @@ impl Settings {
         if value["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
             return Err(file::cannot("read", &path)("a newer Patchbay wrote it; upgrade this one"));
         }
-        serde_json::from_value(value).map_err(file::cannot("read", &path))
+        serde_path_to_error::deserialize(value).map_err(file::cannot("read", &path))
     }
 
     /// Locks, reads again, applies `change` and saves, if it changed anything.
