@@ -32,7 +32,7 @@ test("a fresh install is well, and stays untouched", async (t) => {
   const report = await home.ok(["doctor"]);
   assert.deepEqual(
     report.match(/^✓ \w+/gm),
-    ["Config", "Jan", "Commands", "Permissions", "Keychain", "Hub"].map((name) => `✓ ${name}`),
+    ["Config", "Jan", "Commands", "Permissions", "Keychain", "Hub", "Memory"].map((name) => `✓ ${name}`),
   );
   assert.equal(existsSync(home.data), false);
 });
@@ -54,6 +54,18 @@ test("commands are looked up as the hub would, and none is started", async (t) =
   assert.match(report.Commands, /problem: “a”: The variable NOT_SET is not set\. -> Export it/);
   assert.match(report.Keychain, /problem: No system keychain is available.* -> Unlock or start one/);
   assert.match(report.Jan, /warning: “a” has a .* placeholder/);
+});
+
+test("a placeholder that the server fills in from its own env is no matter for Jan", async (t) => {
+  const home = homeWithoutKeychain(t);
+  const bridge = (env) => entry("node", { args: ["mcp-remote", "--header", "Authorization:${AUTH}"], env });
+  home.writeConfig({ bridge: bridge({ AUTH: "Bearer dummy" }) });
+  chmodSync(home.configPath, 0o600);
+  for (const env of [{}, { AUTH: "outside" }]) {
+    assert.equal((await home.run(["doctor"], { env })).stderr, "All is well.\n");
+  }
+  home.writeConfig({ passed: bridge({ AUTH: "${TOKEN}" }), unset: bridge({ OTHER: "1" }) });
+  assert.match((await examine(home)).Jan, /“passed” has a .* placeholder.*\n.*“unset” has a .* placeholder/);
 });
 
 test("the fixes that it gives mend what it found", async (t) => {

@@ -3,10 +3,8 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import test from "node:test";
 import { Home, referenceServer } from "../support/home.mjs";
-import { SECRET, samples, WIKI } from "./samples.mjs";
+import { placeholder, SECRET, samples, servers, WIKI } from "./samples.mjs";
 
-const servers = (mcpServers, rest) => JSON.stringify({ mcpServers, ...rest });
-const placeholder = (name) => `\${${name}}`;
 const saved = (home) => home.readConfig().mcpServers;
 const switches = (home) => Object.entries(saved(home)).map(([name, { active }]) => `${name} ${active ? "on" : "off"}`);
 

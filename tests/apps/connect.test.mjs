@@ -4,12 +4,9 @@ import { join } from "node:path";
 import test from "node:test";
 import { Home, patchbay, referenceServer } from "../support/home.mjs";
 import { Terminal } from "../support/terminal.mjs";
-import { SECRET, samples } from "./samples.mjs";
+import { appOf, entriesIn, pretty, SECRET, samples } from "./samples.mjs";
 
 const CURSOR = ".cursor/mcp.json";
-const pretty = (settings) => `${JSON.stringify(settings, null, 2)}\n`;
-const entriesIn = (home, file = CURSOR) => JSON.parse(home.read(file)).mcpServers;
-const appOf = async (home, id, options) => (await home.json(["apps"], options)).find((app) => app.id === id);
 const modeOf = (path) => statSync(path).mode & 0o777;
 
 test("a preview changes nothing, and a disconnect keeps what the app wrote since", async (t) => {
@@ -58,7 +55,7 @@ test("the user's own “patchbay” is left alone, and our entry is known under 
   await home.ok(["disconnect", "cursor"]);
   await home.ok(["connect", "cursor", "--yes"]);
   const ours = { command: patchbay, args: ["gateway", "--data-dir", home.data] };
-  assert.deepEqual(entriesIn(home), { ...theirs, pbay: ours });
+  assert.deepEqual(entriesIn(home, CURSOR), { ...theirs, pbay: ours });
 
   const stale = { command: "/gone/patchbay", args: ["gateway", "--project", "/shop"], env: { A: "1" }, disabled: true };
   home.write(CURSOR, pretty({ mcpServers: { all: stale, ...theirs } }));
@@ -66,7 +63,7 @@ test("the user's own “patchbay” is left alone, and our entry is known under 
   assert.deepEqual([state, problem], ["outdated", "Its entry runs /gone/patchbay, which is no longer there."]);
   await home.ok(["connect", "cursor", "--yes"]);
   const all = { command: patchbay, args: [...ours.args, "--project", "/shop"], env: { A: "1" } };
-  assert.deepEqual(entriesIn(home), { all, ...theirs });
+  assert.deepEqual(entriesIn(home, CURSOR), { all, ...theirs });
   await home.ok(["disconnect", "cursor"]);
   assert.equal(home.read(CURSOR), pretty({ mcpServers: theirs }));
 });
@@ -111,7 +108,7 @@ test("links and permissions stay, backups are private and few, and a bad file is
   assert.match(await home.fails(["connect", "jan"]), /Jan already shares/);
 });
 
-test("the file is the one that the app reads", async (t) => {
+test("the variables that move an app's file are followed", async (t) => {
   const home = new Home(t);
   const [xdg, other] = [join(home.root, "xdg"), join(home.root, "other")];
   const moved = { CLAUDE_CONFIG_DIR: other, GEMINI_CLI_HOME: other, CLINE_MCP_SETTINGS_PATH: `${other}/cline.json` };
@@ -127,13 +124,6 @@ test("the file is the one that the app reads", async (t) => {
       "other/cline.json",
     ].map((path) => `~/${path}`),
   );
-
-  home.write(".lmstudio/mcp.json", "{}");
-  home.write(".cache/lm-studio/mcp.json", "{}");
-  const { stdout, stderr } = await home.run(["connect", "lm-studio", "--yes"]);
-  assert.match(stdout, /^~\/\.cache\/lm-studio\/mcp\.json/);
-  assert.match(stderr, /There is also ~\/\.lmstudio\/mcp\.json/);
-  assert.equal(home.read(".lmstudio/mcp.json"), "{}");
 });
 
 test("a server leaves the app only once it is on in Patchbay, and works from there", async (t) => {
@@ -156,7 +146,7 @@ test("a server leaves the app only once it is on in Patchbay, and works from the
   await home.ok(["disable", "mine"]);
   const { stderr } = await home.run(["connect", "cursor", "--move", "--yes"]);
   assert.match(stderr, /“dotenv” stays\. .*“envFile”/);
-  assert.deepEqual(Object.keys(entriesIn(home)), ["dotenv", "unset", "patchbay"]);
+  assert.deepEqual(Object.keys(entriesIn(home, CURSOR)), ["dotenv", "unset", "patchbay"]);
   assert.deepEqual(
     (await home.json(["list"])).map(({ name, active }) => `${name} ${active}`),
     ["everything true", "mine true"],
@@ -164,7 +154,7 @@ test("a server leaves the app only once it is on in Patchbay, and works from the
   assert.equal(await home.call("everything", "echo", { message: "hi" }), "Echo: hi");
 
   assert.match((await home.run(["disconnect", "cursor"])).stderr, /without “everything”, “twin” until .*--write-back/);
-  assert.deepEqual(entriesIn(home), staying);
+  assert.deepEqual(entriesIn(home, CURSOR), staying);
   await home.ok(["disconnect", "cursor", "--write-back"]);
   assert.equal(home.read(CURSOR), original);
 });

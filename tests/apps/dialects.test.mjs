@@ -3,7 +3,7 @@ import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { Home, patchbay } from "../support/home.mjs";
-import { imported, SECRET, samples, savedForms } from "./samples.mjs";
+import { appOf, imported, SECRET, samples, savedForms } from "./samples.mjs";
 
 /** Whether `whole` is `part` with something put in. */
 function onlyGrew(part, whole) {
@@ -23,7 +23,7 @@ for (const [id, sample] of Object.entries(samples)) {
     const home = new Home(t);
     home.env.TOKEN = "set";
     const path = join(home.root, sample.file);
-    const state = async () => (await home.json(["apps"])).find((app) => app.id === id).state;
+    const state = async () => (await appOf(home, id)).state;
     async function run(...args) {
       const { code, stdout, stderr } = await home.run(args);
       assert.equal(code, 0, stderr);
@@ -44,12 +44,14 @@ for (const [id, sample] of Object.entries(samples)) {
     assert.ok(!existsSync(join(home.root, sample.file.split("/")[0])), "the new file and its folders go again");
 
     for (const [form, bytes] of Object.entries(savedForms(sample))) {
-      const isUnchanged = () => assert.deepEqual(readFileSync(path), bytes, form);
+      // Claude Desktop gets its text back, but never a BOM.
+      const unmarked = Buffer.from(new TextDecoder(form === "UTF-16" ? "utf-16" : "utf-8").decode(bytes));
+      const isBack = () => assert.deepEqual(readFileSync(path), id === "claude-desktop" ? unmarked : bytes, form);
       rmSync(home.configPath, { force: true });
       home.write(path, bytes);
       await run("import", "--from", id, "--active", "--yes");
       assert.deepEqual(home.readConfig().mcpServers, imported(sample), form);
-      isUnchanged();
+      assert.deepEqual(readFileSync(path), bytes, form);
 
       assert.match(await run("connect", id, "--yes"), /^ *\d+ \+.*patchbay/m);
       assert.equal(await state(), "connected");
@@ -58,13 +60,13 @@ for (const [id, sample] of Object.entries(samples)) {
       else assert.ok(onlyGrew(bytes, connected), `${form}: ${connected}`);
       if (form !== "plain") assert.doesNotMatch(connected.toString().replaceAll("\0", ""), /[^\r]\n/);
       await run("disconnect", id);
-      isUnchanged();
+      isBack();
 
       if (form === "plain") continue;
       await run("connect", id, "--move", "--yes");
       assert.doesNotMatch(readFileSync(path, "latin1").replaceAll("\0", ""), /mcp-server-git|wiki\.example/);
       await run("disconnect", id, "--write-back");
-      isUnchanged();
+      isBack();
     }
     assert.equal(await run("settings", "servers.git.call_timeout_seconds"), `${sample.seconds ?? 0}\n`);
   });

@@ -2,10 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import test from "node:test";
 import { Home, referenceServer } from "../support/home.mjs";
-import { imported, LITERAL, SECRET, samples, WIKI } from "./samples.mjs";
-
-const servers = (mcpServers, rest) => JSON.stringify({ mcpServers, ...rest });
-const placeholder = (name) => `\${${name}}`;
+import { imported, LITERAL, placeholder, SECRET, samples, servers, WIKI } from "./samples.mjs";
 
 test("eleven apps' copies of a server fold into one, and importing twice adds nothing", async (t) => {
   const home = new Home(t);

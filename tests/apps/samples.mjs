@@ -4,27 +4,31 @@
 export const SECRET = "hunter2-secret";
 export const WIKI = "https://wiki.example/mcp";
 
-const variable = (name, prefix = "") => `\${${prefix}${name}}`;
+export const placeholder = (name) => `\${${name}}`;
+export const pretty = (settings, indent = 2) => `${JSON.stringify(settings, null, indent)}\n`;
+export const servers = (mcpServers, rest) => JSON.stringify({ mcpServers, ...rest });
+export const entriesIn = (home, file) => JSON.parse(home.read(file)).mcpServers;
+export const appOf = async (home, id) => (await home.json(["apps"])).find((app) => app.id === id);
+
 const git = (token) => ({ command: "uvx", args: ["mcp-server-git"], env: { KEY: SECRET, TOKEN: token } });
 const headers = (token) => ({ Authorization: `Bearer ${token}` });
 const old = { command: "old-server", args: [] };
-const [plain, prefixed] = [variable("TOKEN"), variable("TOKEN", "env:")];
+const [plain, prefixed] = [placeholder("TOKEN"), placeholder("env:TOKEN")];
 /** The token in the apps that have no variables. */
 export const LITERAL = "literal-token";
-const json = (settings, indent = 2) => `${JSON.stringify(settings, null, indent)}\n`;
 
 /** `seconds` is the call limit that `git` has; `stays` is what `--move` leaves behind. */
 export const samples = {
   "claude-desktop": {
     file: ".config/Claude/claude_desktop_config.json",
-    text: json({ mcpServers: { git: git(LITERAL), old }, globalShortcut: "" }),
+    text: pretty({ mcpServers: { git: git(LITERAL), old }, globalShortcut: "" }),
     token: LITERAL,
     isLocalOnly: true,
     hasNoSwitch: true,
   },
   "claude-code": {
     file: ".claude.json",
-    text: json({
+    text: pretty({
       primaryApiKey: SECRET,
       mcpServers: {
         git: { type: "stdio", ...git(plain), timeout: 90_000 },
@@ -38,12 +42,12 @@ export const samples = {
   },
   cursor: {
     file: ".cursor/mcp.json",
-    text: json({ mcpServers: { git: git(prefixed), wiki: { url: WIKI, headers: headers(prefixed) }, old } }),
+    text: pretty({ mcpServers: { git: git(prefixed), wiki: { url: WIKI, headers: headers(prefixed) }, old } }),
     hasNoSwitch: true,
   },
   vscode: {
     file: ".config/Code/User/mcp.json",
-    text: json(
+    text: pretty(
       {
         servers: { git: git(prefixed), wiki: { type: "http", url: WIKI, headers: headers(prefixed) }, old },
         inputs: [],
@@ -55,7 +59,7 @@ export const samples = {
   },
   windsurf: {
     file: ".codeium/windsurf/mcp_config.json",
-    text: json({
+    text: pretty({
       mcpServers: {
         git: git(prefixed),
         wiki: { serverUrl: WIKI, headers: headers(prefixed) },
@@ -65,7 +69,7 @@ export const samples = {
   },
   zed: {
     file: ".config/zed/settings.json",
-    text: json({
+    text: pretty({
       theme: "One Dark",
       context_servers: {
         git: { command: { ...git(LITERAL), command: undefined, path: "uvx" }, timeout: 90 },
@@ -105,7 +109,7 @@ animations = false
   },
   "gemini-cli": {
     file: ".gemini/settings.json",
-    text: json({
+    text: pretty({
       mcpServers: { git: { ...git("$TOKEN"), timeout: 90_000 }, wiki: { httpUrl: WIKI, headers: headers(plain) }, old },
       mcp: { excluded: ["old"] },
     }),
@@ -113,7 +117,7 @@ animations = false
   },
   cline: {
     file: ".cline/data/settings/cline_mcp_settings.json",
-    text: json({
+    text: pretty({
       mcpServers: {
         git: { transport: { type: "stdio", ...git(prefixed) }, timeout: 90, autoApprove: [] },
         wiki: { type: "streamableHttp", url: WIKI, headers: headers(prefixed) },
@@ -124,7 +128,7 @@ animations = false
   },
   opencode: {
     file: ".config/opencode/opencode.json",
-    text: json({
+    text: pretty({
       mcp: {
         git: { type: "local", command: ["uvx", "mcp-server-git"], environment: git("{env:TOKEN}").env },
         wiki: { type: "remote", url: WIKI, headers: headers("{env:TOKEN}"), oauth: false },
@@ -135,7 +139,7 @@ animations = false
   },
   "lm-studio": {
     file: ".lmstudio/mcp.json",
-    text: json({ mcpServers: { git: git(prefixed), wiki: { url: WIKI, headers: headers(prefixed) }, old } }, 4),
+    text: pretty({ mcpServers: { git: git(prefixed), wiki: { url: WIKI, headers: headers(prefixed) }, old } }, 4),
     hasNoSwitch: true,
   },
 };

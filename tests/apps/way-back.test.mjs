@@ -5,13 +5,12 @@ import { chmodSync, existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { Home, patchbay } from "../support/home.mjs";
-import { samples } from "./samples.mjs";
+import { bounded } from "../support/wait.mjs";
+import { appOf, entriesIn, pretty, samples } from "./samples.mjs";
 
 const [CODEX, CURSOR] = [samples.codex.file, samples.cursor.file];
 const OLD_CLINE = ".config/Code/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json";
-const pretty = (settings) => `${JSON.stringify(settings, null, 2)}\n`;
 const ONE_SERVER = pretty({ mcpServers: { a: { command: "true" } } });
-const appOf = async (home, id) => (await home.json(["apps"])).find((app) => app.id === id);
 const ourKeys = (home) => `command = "${patchbay}"\nargs = ["gateway", "--data-dir", "${home.data}"]\n`;
 
 test("moved servers follow a file that the app moves or copies", async (t) => {
@@ -47,6 +46,7 @@ test("entries for another data folder are left alone", async (t) => {
     tilde: entry("~/work"),
     unplugged: entry(join(home.root, "stick")),
     variable: { ...plain, env: { JAN_DATA_FOLDER: home.project } },
+    nested: { transport: { ...plain, env: { JAN_DATA_FOLDER: home.project } } },
   };
   const holds = (mcpServers) => assert.deepEqual(JSON.parse(home.read(CURSOR)), { mcpServers });
   home.write(CURSOR, pretty({ mcpServers: theirs }));
@@ -170,4 +170,26 @@ command = "false"
     await home.ok(["disconnect", id, "--write-back"]);
     assert.equal(home.read(file), later + text);
   }
+});
+
+test("a moved server named “patchbay” keeps its name free, and comes back", async (t) => {
+  const home = new Home(t);
+  const theirs = { patchbay: { command: "jack-patchbay" } };
+  home.write(CURSOR, pretty({ mcpServers: theirs }));
+  await home.ok(["connect", "cursor", "--move", "--yes"]);
+  await home.ok(["disconnect", "cursor"]);
+  await home.ok(["connect", "cursor", "--yes"]);
+  await home.ok(["disconnect", "cursor", "--write-back"]);
+  assert.deepEqual(entriesIn(home, CURSOR), theirs);
+});
+
+test("a switch in the file beside Gemini's config shows at once", async (t) => {
+  const home = new Home(t);
+  await home.ok(["connect", "gemini", "--yes"]);
+  const { updates } = (await home.attach()).start("WatchApps");
+  const nextStatus = async () =>
+    (await bounded(updates.next(), () => "the apps")).value.find(({ id }) => id === "gemini-cli").status;
+  assert.equal(await nextStatus(), "Connected");
+  home.write(".gemini/mcp-server-enablement.json", '{"patchbay": {"enabled": false}}');
+  assert.equal(await nextStatus(), "Blocked by its own settings");
 });

@@ -15,7 +15,7 @@ pub mod settings;
 pub mod variables;
 mod watch;
 
-pub use apps::{APPS, App, Apps};
+pub use apps::{APPS, App, Apps, MemoryClash};
 pub use diff::diff;
 pub use folder::{DataFolder, with_tilde};
 pub use history::{Glance, History, Restoration};

@@ -20,6 +20,7 @@ use crate::{
 /// Leaves room for a suffix below the limit of a name.
 const MAX_NAME_CHARS: usize = 150;
 
+#[derive(Default)]
 pub struct Arrivals {
     /// Patchbay's own servers with their ids. Those that are on come first.
     present: Vec<(String, Entry)>,

@@ -86,8 +86,5 @@ fn in_layout_of(old: &str, new: &str) -> String {
             text.push_str(if line.ends_with('\n') { "" } else { newline });
         }
     }
-    if !old.is_empty() && !old.ends_with('\n') {
-        text.truncate(text.strip_suffix(newline).unwrap_or(&text).len());
-    }
     text
 }

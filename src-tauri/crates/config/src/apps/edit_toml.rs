@@ -33,9 +33,6 @@ pub fn edit(old: &str, edits: &[Edit]) -> Result<String, String> {
     for edit in edits {
         text = Layout::of(&text, newline)?.edited(edit)?;
     }
-    if !old.is_empty() && !old.ends_with('\n') {
-        text.truncate(text.strip_suffix(newline).unwrap_or(&text).len());
-    }
     Ok(text)
 }
 

@@ -59,10 +59,15 @@ impl Format {
     }
 
     pub fn edit(self, text: &str, edits: &[Edit]) -> Result<String, String> {
-        match self {
-            Self::Json => edit_json::edit(text, edits),
-            Self::Toml => edit_toml::edit(text, edits),
+        let mut edited = match self {
+            Self::Json => edit_json::edit(text, edits)?,
+            Self::Toml => edit_toml::edit(text, edits)?,
+        };
+        // Both end every line, also a last one that had no ending.
+        if !text.is_empty() && !text.ends_with('\n') {
+            edited.truncate(edited.strip_suffix(newline_of(text)).unwrap_or(&edited).len());
         }
+        Ok(edited)
     }
 
     /// How each entry that is to be removed is written.

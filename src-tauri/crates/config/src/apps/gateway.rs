@@ -52,8 +52,8 @@ fn was_left_behind(entry: &Listed, data_folder: &str) -> bool {
     is_plain && [NAME, SPARE_NAME].contains(&entry.name.as_str()) && !Path::new(data_folder).exists()
 }
 
-fn environment_of(entry: &Value) -> BTreeMap<String, String> {
-    let variables = ["env", "environment"].into_iter().filter_map(|key| entry[key].as_object()).flatten();
+fn environment_of(entry: &Fields) -> BTreeMap<String, String> {
+    let variables = ["env", "environment"].into_iter().filter_map(|key| entry.get(key)?.as_object()).flatten();
     variables.filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned()))).collect()
 }
 
@@ -85,7 +85,7 @@ impl Apps {
         });
         let is_for_this_folder = match &data_folder {
             Some(folder) => names_this_folder || was_left_behind(listed, folder),
-            None => self.folder.is_default_in(&environment_of(&listed.value)),
+            None => self.folder.is_default_in(&environment_of(&fields)),
         };
         if !is_gateway || !is_for_this_folder {
             return None;
@@ -115,18 +115,18 @@ impl Apps {
         }
     }
 
-    /// Adds our entry under a name that none of `entries` has.
-    pub(super) fn addition(&self, app: &App, entries: &[Listed]) -> (Edit, Option<String>) {
+    /// Adds our entry under a name that is not `taken`.
+    pub(super) fn addition(&self, app: &App, taken: &[&String]) -> (Edit, Option<String>) {
         let numbered = (2..).map(|number| format!("{SPARE_NAME}{number}"));
         let mut names = [NAME, SPARE_NAME].map(String::from).into_iter().chain(numbered);
-        let key = names.find(|name| !entries.iter().any(|it| it.name.eq_ignore_ascii_case(name))).unwrap_or_default();
+        let key = names.find(|name| !taken.iter().any(|it| it.eq_ignore_ascii_case(name))).unwrap_or_default();
         let note = (key != NAME).then(|| format!("{} already has a “{NAME}”, so this entry is “{key}”.", app.name));
         (Edit { parents: vec![app.section.to_owned()], key, change: Change::Set(self.gateway_entry(app, &[])) }, note)
     }
 
     /// Brings an entry up to date, and keeps its name and whatever else the user gave it.
     pub(super) fn update(&self, app: &App, Ours { listed, extra_args, .. }: &Ours) -> Vec<Edit> {
-        let parents = [listed.parents.as_slice(), std::slice::from_ref(&listed.name)].concat();
+        let parents = listed.removal().path();
         let edit = |key: &str, value: Option<&Value>| Edit {
             parents: parents.clone(),
             key: key.to_owned(),

@@ -93,9 +93,7 @@ impl Apps {
             let from = if path == used { app.name.to_owned() } else { with_tilde(path) };
             Ok(Batch { app, from, entries: AppFile::open(app, path)?.entries() })
         };
-        let mut paths = Vec::from_iter(self.places(app).into_iter().filter(|path| path.exists()));
-        paths.sort_by_key(|path| *path != used);
-        paths.iter().map(|path| read(path)).collect()
+        self.places(app).iter().filter(|path| path.exists()).map(|path| read(path)).collect()
     }
 
     fn read_one_app(&self, app: &'static App) -> Result<Vec<Batch>> {

@@ -21,13 +21,12 @@ static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 impl Apps {
-    /// Whether a launch would start otherwise than as it is written.
-    pub(super) fn would_fill_in(&self, launch: &Launch) -> bool {
-        let value_of = |placeholder: &Placeholder| match placeholder {
+    /// The launch as Patchbay would start it, but that secrets are empty: the keychain is not asked.
+    pub(super) fn expanded(&self, launch: &Launch) -> Result<Launch, Placeholder> {
+        launch.expanded(|placeholder| match placeholder {
             Placeholder::Variable(name) => (self.environment)(name),
-            Placeholder::Secret(_) => None,
-        };
-        launch.expanded(value_of).as_ref() != Ok(launch)
+            Placeholder::Secret(_) => Some(String::new()),
+        })
     }
 
     /// No remark quotes the text, which may be a secret.

@@ -1,12 +1,12 @@
 //! What connecting or disconnecting would make of an app's file. Nothing here changes it.
 
-use encoding_rs::Encoding;
 use patchbay_api::{
     Error, ErrorCode, Result,
     apps::{AppChange, Wiring},
     diff::Diff,
     text::one_line,
 };
+use serde_json::Value;
 
 use super::{
     Apps,
@@ -14,9 +14,9 @@ use super::{
     arrivals::Arrivals,
     format::{Change, Edit},
     record::{Moved, Record, Records, digest},
-    table::Mark,
+    table::{App, Mark},
 };
-use crate::{Config, ConfigFile, Settings, diff, file, with_tilde};
+use crate::{ConfigFile, Settings, diff, file, with_tilde};
 
 /// Far more than an entry has, so that masking sees where the lines that are shown stand.
 const MARGIN_LINES: usize = 1_000;
@@ -40,6 +40,7 @@ impl Plan {
 
 impl Apps {
     pub(super) fn plan(&self, file: &AppFile, record: Record, wiring: &Wiring) -> Result<Plan> {
+        let record = Record { connected: matches!(wiring, Wiring::Connect { .. }), ..record };
         let plan = match wiring {
             Wiring::Connect { moving } => self.plan_connection(file, record, moving)?,
             Wiring::Disconnect { write_back } => self.plan_disconnection(file, record, *write_back)?,
@@ -57,7 +58,9 @@ impl Apps {
             Some(ours) if ours.problem.is_none() => Vec::new(),
             Some(ours) => self.update(app, ours),
             None => {
-                let (edit, note) = self.addition(app, &entries);
+                // A moved server needs its name to come back to.
+                let taken = entries.iter().map(|it| &it.name).chain(record.moved.iter().map(|it| &it.name));
+                let (edit, note) = self.addition(app, &Vec::from_iter(taken));
                 notes.extend(note);
                 record.made_section = member(&file.root, app.section).is_none_or(|(key, _)| key != app.section);
                 vec![edit]
@@ -77,14 +80,10 @@ impl Apps {
             record.moved.push(Moved { parents, name, value, source });
         }
 
-        let drops_mark = app.mark == Mark::LosesServers && file.mark().is_some();
-        if drops_mark {
-            notes.push("The file is saved as plain UTF-8, without the mark.".to_owned());
-        }
         if file.bytes.is_none() {
             notes.push(format!("{} has no config yet, so the file is new.", app.name));
         }
-        let after = edited(file, &edits, file.mark().filter(|_| !drops_mark))?;
+        let after = without_harmful_mark(edited(file, &edits)?, &mut notes);
         if let Some(ours) = self.ours(&after.entries()).first().filter(|ours| ours.listed.is_excluded) {
             if !moving.is_empty() {
                 let why = format!("{}'s own settings leave Patchbay's entry out, so it would lose them", app.name);
@@ -105,7 +104,7 @@ impl Apps {
         notes: &mut Vec<String>,
     ) -> Result<Arrivals> {
         if moving.is_empty() {
-            return Ok(Arrivals::among(&Config::default()));
+            return Ok(Arrivals::default());
         }
         let (app, config, settings) = (file.app, ConfigFile(&self.folder).load()?, Settings::load(&self.folder)?);
         let (mut arrivals, servers) = (Arrivals::among(&config), self.servers(app, entries, &config, &settings));
@@ -144,9 +143,14 @@ impl Apps {
     fn plan_disconnection(&self, file: &AppFile, mut record: Record, write_back: bool) -> Result<Plan> {
         let (app, entries, mut notes) = (file.app, file.entries(), Vec::new());
         let (ours, mut edits) = (self.ours(&entries), Vec::new());
+        // The way back must work even if Patchbay's own config cannot be read.
+        let mut here = ConfigFile(&self.folder).load().ok().map(|config| Arrivals::among(&config));
         for Moved { parents, name, value, source } in record.moved.extract_if(.., |_| write_back) {
             match entries.iter().find(|entry| entry.project.is_none() && entry.name == name) {
-                None => edits.push(Edit { parents, key: name, change: Change::MoveBack { value, source } }),
+                None => {
+                    notes.extend(here.as_mut().and_then(|here| self.note_on_return(app, here, &name, &value)));
+                    edits.push(Edit { parents, key: name, change: Change::MoveBack { value, source } });
+                }
                 Some(entry) if entry.value == value => {}
                 Some(_) => notes.push(format!("{} has another “{}” now, which stays.", app.name, one_line(&name, 60))),
             }
@@ -159,15 +163,25 @@ impl Apps {
             edits.extend(ours.iter().map(|ours| ours.listed.removal()));
         }
 
-        let mut after = edited(file, &edits, file.mark())?;
-        if !edits.is_empty()
-            && let Some(original) = self.original(file, &record)
-            && has_same_entries(&original, &after)
-        {
-            notes.extend(original.bytes.is_none().then(|| "Patchbay made this file, and removes it.".to_owned()));
-            after = original;
+        let mut after = edited(file, &edits)?;
+        if !edits.is_empty() {
+            let original = self.original(file, &record).filter(|original| has_same_entries(original, &after));
+            after = without_harmful_mark(original.unwrap_or(after), &mut notes);
+            notes.extend(after.bytes.is_none().then(|| "Patchbay made this file, and removes it.".to_owned()));
         }
-        Ok(Plan { after, record, arrivals: Arrivals::among(&Config::default()), notes })
+        Ok(Plan { after, record, arrivals: Arrivals::default(), notes })
+    }
+
+    /// An entry goes back as it left, which may undo what the user has done to the server since.
+    fn note_on_return(&self, app: &App, here: &mut Arrivals, name: &str, value: &Value) -> Option<String> {
+        let server = self.translate(app, &Listed::new(name, value)).ok()?;
+        let since = match here.add(app, app.name, server).is_on_here {
+            Some(true) => return None,
+            Some(false) => "switched off",
+            None => "changed or removed",
+        };
+        let name = one_line(name, 60);
+        Some(format!("“{name}” has since been {since} in Patchbay, but {} will run it as before.", app.name))
     }
 
     /// The file before Patchbay changed it, if nobody else has since.
@@ -198,13 +212,22 @@ fn diff_near_change(old: &str, new: &str) -> Diff {
 }
 
 /// Parses the result too, so that no edit can leave a file that does not.
-fn edited(file: &AppFile, edits: &[Edit], mark: Option<&'static Encoding>) -> Result<AppFile> {
+fn edited(file: &AppFile, edits: &[Edit]) -> Result<AppFile> {
     let text = match edits {
         [] => file.text.clone(),
         edits => file.app.format.edit(&file.text, edits).map_err(file::cannot("edit", &file.path))?,
     };
     let exists = file.bytes.is_some() || !edits.is_empty();
-    AppFile::parse(file.app, &file.path, exists.then(|| file::encode(text, mark)))
+    AppFile::parse(file.app, &file.path, exists.then(|| file::encode(text, file.mark())))
+}
+
+/// An app that would lose its servers to a byte order mark is never given one, not even its own back.
+fn without_harmful_mark(file: AppFile, notes: &mut Vec<String>) -> AppFile {
+    if file.app.mark != Mark::LosesServers || file.mark().is_none() {
+        return file;
+    }
+    notes.push("The file is saved as plain UTF-8, without a byte order mark.".to_owned());
+    AppFile { bytes: Some(file.text.clone().into_bytes()), ..file }
 }
 
 fn has_same_entries(one: &AppFile, other: &AppFile) -> bool {

@@ -29,6 +29,8 @@ pub struct Record {
     pub made_folders: Vec<PathBuf>,
     /// The file had no key for servers.
     pub made_section: bool,
+    /// Patchbay left its entry in the file. If that is gone now, someone else took it out.
+    pub connected: bool,
     pub moved: Vec<Moved>,
 }
 

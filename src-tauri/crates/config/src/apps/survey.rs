@@ -1,6 +1,6 @@
 //! Each app's state in words, for every front end.
 
-use std::path::Path;
+use std::{collections::HashSet, path::Path};
 
 use patchbay_api::{
     Result,
@@ -12,7 +12,8 @@ use super::{
     Apps,
     app_file::{AppFile, Listed},
     arrivals::{Arrival, Arrivals, target},
-    find, gateway,
+    find,
+    gateway::{self, Ours},
     table::{APPS, App, Mark},
     translate::Translated,
 };
@@ -36,7 +37,7 @@ impl Apps {
     }
 
     /// The hub reports it if they cannot be read, and connecting needs neither.
-    fn own_files(&self) -> (Config, Settings) {
+    pub(super) fn own_files(&self) -> (Config, Settings) {
         (ConfigFile(&self.folder).load().unwrap_or_default(), Settings::load(&self.folder).unwrap_or_default())
     }
 
@@ -48,28 +49,44 @@ impl Apps {
             Ok(read) => read,
             Err(error) => return OtherApp { problem: Some(error.message), ..row(AppState::Unreadable) },
         };
-        let (entries, notes) = (file.entries(), self.notes_on(&file));
+        let (entries, mut notes) = (file.entries(), self.notes_on(&file));
         let ours = self.ours(&entries).into_iter().next();
-        let mut row = row(match &ours {
-            Some(ours) if ours.problem.is_some() => AppState::Outdated,
-            Some(_) => AppState::Connected,
-            None if self.shows_app(&path) => AppState::Disconnected,
-            None => AppState::NotFound,
-        });
         let is_left_out = ours.as_ref().is_some_and(|ours| ours.listed.is_excluded);
-        let left_out =
-            is_left_out.then(|| format!("{}'s own settings leave Patchbay's entry out. Allow it there.", app.name));
-        let servers = Vec::from_iter(self.servers(app, &entries, config, settings).into_iter().map(|(_, it)| it));
+        let (state, problem) = match ours {
+            Some(Ours { problem: Some(problem), .. }) => (AppState::Outdated, Some(problem)),
+            Some(_) => {
+                let problem = format!("{}'s own settings leave Patchbay's entry out. Allow it there.", app.name);
+                (AppState::Connected, is_left_out.then_some(problem))
+            }
+            None if !self.shows_app(&path) => (AppState::NotFound, None),
+            None => match self.others_connected(app, &path).first() {
+                Some(other) => {
+                    let (other, path) = (with_tilde(other), with_tilde(&path));
+                    (AppState::Outdated, Some(format!("Its entry is in {other}, but {} now reads {path}.", app.name)))
+                }
+                None => (AppState::Disconnected, None),
+            },
+        };
+        if state == AppState::Disconnected && record.connected {
+            notes.push("Patchbay's entry has been taken out of the file. It stays out until you connect again.".into());
+        }
+        let servers = self.servers(app, &entries, config, settings);
+        let clashes = self.memory_clashes_in(app, &servers, config);
+        notes.extend(clashes.iter().map(|clash| format!("{} {}", clash.message, clash.fix)));
+
+        let servers = Vec::from_iter(servers.into_iter().map(|(_, server)| server));
         let doubled = servers.iter().filter(|server| server.is_doubled).count();
-        if row.state == AppState::Connected && is_left_out {
-            row.status = "Blocked by its own settings".to_owned();
-        } else if row.state == AppState::Connected && doubled > 0 {
-            row.status += &format!(" · {doubled} loaded twice");
-        } else if row.state == AppState::Disconnected && !servers.is_empty() {
-            row.status += &format!(" · {}", count(servers.len(), "server"));
+        let mut row = row(state);
+        match state {
+            AppState::Connected if is_left_out => row.status = "Blocked by its own settings".to_owned(),
+            AppState::Connected if doubled > 0 => row.status += &format!(" · {doubled} loaded twice"),
+            AppState::Disconnected if !servers.is_empty() => {
+                row.status += &format!(" · {}", count(servers.len(), "server"));
+            }
+            _ => {}
         }
         let moved = record.moved.into_iter().map(|moved| moved.name).collect();
-        OtherApp { problem: ours.and_then(|ours| ours.problem).or(left_out), notes, servers, moved, ..row }
+        OtherApp { problem, notes, servers, moved, ..row }
     }
 
     /// What may keep the app from seeing a change to this file.
@@ -77,7 +94,8 @@ impl Apps {
         let name = file.app.name;
         let others = self.other_places(file.app, &file.path).into_iter().filter(|place| place.exists());
         let mut notes = Vec::from_iter(others.map(|other| {
-            format!("There is also {}. It is left alone, as {name} looks there later.", with_tilde(&other))
+            let (other, used) = (with_tilde(&other), with_tilde(&file.path));
+            format!("There is also {other}. It is left alone: where both exist, {name} reads {used}.")
         }));
         let is_plain =
             || file.text.trim().is_empty() || serde_json::from_str::<serde::de::IgnoredAny>(&file.text).is_ok();
@@ -99,6 +117,7 @@ impl Apps {
         settings: &Settings,
     ) -> Vec<(&'a Listed, AppServer)> {
         let mut arrivals = Arrivals::among(config);
+        let shadowed = HashSet::<_>::from_iter(entries.iter().filter(|it| it.is_shadowed).map(|it| &it.name));
         let describe = |entry: &'a Listed| {
             let name = entry.name.clone();
             let server = match self.translate(app, entry) {
@@ -121,7 +140,7 @@ impl Apps {
                 status: status.to_owned(),
                 is_new: arrival.is_on_here.is_none(),
                 is_doubled: arrival.is_on_here == Some(true) && !server.is_off,
-                stays: match entries.iter().any(|other| other.is_shadowed && other.name == entry.name) {
+                stays: match shadowed.contains(&entry.name) {
                     true => Some(format!("{} has two entries of this name. Remove the older one.", app.name)),
                     false => self.why_it_stays(app, entry, &server, arrival, settings),
                 },
@@ -140,10 +159,6 @@ impl Apps {
         arrival: &Arrival,
         settings: &Settings,
     ) -> Option<String> {
-        let value_of = |placeholder: &Placeholder| match placeholder {
-            Placeholder::Variable(name) => (self.environment)(name),
-            Placeholder::Secret(_) => Some(String::new()),
-        };
         let here = settings.options(&arrival.name);
         let offers_more = server.options.disabled_tools.iter().any(|tool| !here.disabled_tools.contains(tool));
         let lacks_client = here.client_id.is_empty() && !server.options.client_id.is_empty();
@@ -151,7 +166,7 @@ impl Apps {
             Some(format!("{} has it only for {}.", app.name, one_line(project, 120)))
         } else if server.is_off {
             Some(format!("It is off in {}.", app.name))
-        } else if let Err(Placeholder::Variable(name)) = server.launch.expanded(value_of) {
+        } else if let Err(Placeholder::Variable(name)) = self.expanded(&server.launch) {
             Some(format!("It needs the variable {name}, which is not set here."))
         } else if arrival.is_on_here.is_some() && offers_more {
             Some(format!("{} has tools switched off that are on in Patchbay.", app.name))

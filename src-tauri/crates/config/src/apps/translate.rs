@@ -9,6 +9,7 @@ use super::{
     Apps,
     app_file::Listed,
     fields::{Fields, text},
+    memory_file::FILE_VARIABLE,
     table::{App, Timeout, Variables},
 };
 use crate::{Entry, Launch, ServerOptions, servers::parse_json, variables::placeholders};
@@ -70,7 +71,11 @@ impl Apps {
         }
         let is_off = listed.is_excluded || listed.is_shadowed || fields.off_switch().is_some();
         let mut launch = launch_fields(app, &mut fields);
-        let mut has_placeholders = read_entry(listed, &launch)?.launch.is_ok_and(|it| self.would_fill_in(&it));
+        let mut has_placeholders = read_entry(listed, &launch)?.launch.is_ok_and(|it| self.expanded(&it) != Ok(it));
+        if launch["env"][FILE_VARIABLE].as_str().is_some_and(|path| path.starts_with("${workspace")) {
+            let why = "the server would look for a relative path in its own package, and find no memories";
+            remarks.lack(format!("Give its {FILE_VARIABLE} a full path: {why}."));
+        }
         for_each_text(&mut launch, &mut |text| *text = self.with_placeholders(app, text, &mut remarks));
         add_named_variables(&mut launch, &mut fields);
         let entry = read_entry(listed, &launch)?;

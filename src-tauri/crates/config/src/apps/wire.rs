@@ -27,7 +27,7 @@ const ATTEMPTS: u32 = 5;
 impl Apps {
     pub fn preview_wiring(&self, id: &str, wiring: &Wiring) -> Result<AppChange> {
         let app = find(id)?;
-        let file = AppFile::open(app, &self.locate(app))?;
+        let file = AppFile::open(app, &self.file_for(app, wiring))?;
         let mut change = self.plan(&file, self.record(app, &file.path)?, wiring)?.show(&file);
         change.notes.extend(self.copies(app, &file.path, wiring).into_iter().map(|copy| note_on_copy(&copy)));
         Ok(change)
@@ -36,7 +36,7 @@ impl Apps {
     /// Changes the file as it is now, whatever it was at the preview.
     pub fn wire(&self, id: &str, wiring: &Wiring) -> Result<AppChange> {
         let app = find(id)?;
-        let path = self.locate(app);
+        let path = self.file_for(app, wiring);
         let mut change = self.wire_file(app, &path, wiring)?;
         for copy in self.copies(app, &path, wiring) {
             self.wire_file(app, &copy, wiring)?;
@@ -51,11 +51,19 @@ impl Apps {
         Ok(change)
     }
 
+    fn file_for(&self, app: &'static App, wiring: &Wiring) -> PathBuf {
+        match wiring {
+            Wiring::Connect { .. } => self.locate(app),
+            Wiring::Disconnect { .. } => self.locate_changed(app),
+        }
+    }
+
     /// The app's other files that a disconnect must change too.
     fn copies(&self, app: &'static App, path: &Path, wiring: &Wiring) -> Vec<PathBuf> {
-        let mut others = self.other_places(app, path);
-        others.retain(|other| matches!(wiring, Wiring::Disconnect { .. }) && self.has_our_entry(app, other));
-        others
+        match wiring {
+            Wiring::Connect { .. } => Vec::new(),
+            Wiring::Disconnect { .. } => self.others_connected(app, path),
+        }
     }
 
     fn wire_file(&self, app: &'static App, path: &Path, wiring: &Wiring) -> Result<AppChange> {
@@ -81,7 +89,7 @@ impl Apps {
                     continue;
                 }
             }
-            let is_over = matches!(wiring, Wiring::Disconnect { .. }) && plan.record.moved.is_empty();
+            let is_over = !plan.record.connected && plan.record.moved.is_empty();
             records.save(&if is_over { Record::default() } else { plan.record })?;
             return Ok(change);
         }

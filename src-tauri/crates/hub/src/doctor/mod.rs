@@ -14,7 +14,7 @@ use patchbay_api::{
     wire::Greeting,
 };
 use patchbay_config::{
-    Config, ConfigFile, DataFolder, Entry, History, Settings, TokenStore, variables::Placeholder, with_tilde,
+    Apps, Config, ConfigFile, DataFolder, History, Launch, Settings, TokenStore, variables::Placeholder, with_tilde,
 };
 use patchbay_mcp::{Context, Environment, Guard, keychain::Keychain, oauth::SignIns, read_login_shell};
 use serde::Serialize;
@@ -86,6 +86,9 @@ pub async fn examine(folder: &DataFolder, greeting: &Greeting) -> Vec<Check> {
     #[cfg(unix)]
     checks.push(setup.permissions());
     checks.extend([setup.keychain().await, setup.hub().await]);
+    if config.is_ok() {
+        checks.push(setup.memory());
+    }
     checks
 }
 
@@ -122,7 +125,9 @@ impl Setup<'_> {
             true => Severity::Warning.finding(&warning.message, "Run `patchbay repair`. It keeps a copy of the file."),
             false => Severity::Warning.split(&warning.message, "Change it in an editor."),
         };
-        let unexpanded = self.config.entries.iter().filter(|(_, entry)| !placeholders(entry).is_empty());
+        // One that is left to the server, as mcp-remote's are, works in Jan too.
+        let needs_filling_in = |launch: &Launch| launch.expanded(|_| None).as_ref() != Ok(launch);
+        let unexpanded = self.config.entries.iter().filter(|(_, it)| it.launch.as_ref().is_ok_and(needs_filling_in));
         let unexpanded = unexpanded.map(|(name, _)| {
             let message = format!("“{}” has a ${{…}} placeholder, which Jan does not fill in.", one_line(name, 60));
             Severity::Warning.finding(message, "If Jan is to use this server too, write the value itself.")
@@ -163,11 +168,11 @@ impl Setup<'_> {
     }
 
     async fn keychain(&self) -> Check {
-        let reads_secret = |entry| placeholders(entry).iter().any(|it| matches!(it, Placeholder::Secret(_)));
+        let launches = self.config.entries.values().filter_map(|entry| entry.launch.as_ref().ok());
         let held = self.sign_ins.held(&self.config).unwrap_or_default();
         let is_needed = self.settings.token_store == TokenStore::Keychain
             || held.values().any(|held| held.place == TokenStore::Keychain)
-            || self.config.entries.values().any(reads_secret);
+            || launches.flat_map(Launch::placeholders).any(|it| matches!(it, Placeholder::Secret(_)));
         let (summary, findings) = match Keychain::new(&self.environment).secret("doctor").await {
             Ok(_) => ("Available", Vec::new()),
             Err(error) if is_needed => {
@@ -199,10 +204,16 @@ impl Setup<'_> {
         };
         Check { name: "Hub", summary: summary.to_owned(), findings }
     }
-}
 
-fn placeholders(entry: &Entry) -> Vec<Placeholder> {
-    entry.launch.as_ref().map(|launch| launch.placeholders()).unwrap_or_default()
+    fn memory(&self) -> Check {
+        let environment = self.environment.clone();
+        // With no home folder, there are no other apps.
+        let apps = Apps::new(self.folder, move |name| environment.get(name).map(str::to_owned));
+        let clashes = apps.map(|apps| apps.memory_clashes()).unwrap_or_default();
+        let findings = Vec::from_iter(clashes.into_iter().map(|it| Severity::Warning.finding(it.message, it.fix)));
+        let who = if findings.is_empty() { "No other app" } else { "Another app" };
+        Check { name: "Memory", summary: format!("{who} writes to a memory server's file"), findings }
+    }
 }
 
 fn quoted(path: &Path) -> String {

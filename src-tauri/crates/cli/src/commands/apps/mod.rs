@@ -17,13 +17,13 @@ use crate::output::{self, cell};
 pub fn list(context: &Context, json: bool) -> Result<()> {
     let apps = apps(context)?.list();
     if json {
-        let row = |OtherApp { id, name, state, file, problem, .. }| json!({"id": id, "name": name, "state": state, "file": file, "problem": problem});
+        let row = |OtherApp { id, name, state, file, problem, notes, .. }| json!({"id": id, "name": name, "state": state, "file": file, "problem": problem, "notes": notes});
         return Ok(output::json(&Vec::from_iter(apps.into_iter().map(row)))?);
     }
     let row = |app: &OtherApp| vec![cell(&app.id), cell(&app.status), cell(&app.file)];
     output::table(&["APP", "STATUS", "FILE"], apps.iter().map(row))?;
-    for (name, problem) in apps.iter().filter_map(|app| Some((&app.name, app.problem.as_ref()?))) {
-        output::message(format!("{name}: {problem}"));
+    for OtherApp { name, problem, notes, .. } in &apps {
+        problem.iter().chain(notes).for_each(|remark| output::message(format!("{name}: {remark}")));
     }
     Ok(())
 }
