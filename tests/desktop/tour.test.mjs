@@ -1,71 +1,32 @@
 // Walks every view and dialog, with long names, and has axe-core check each in both themes.
-// With PATCHBAY_SCREENSHOTS=DIR it also pictures each, at the smallest and at a large size.
 
-import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
 import { test } from "node:test";
 import { Agent } from "../gateway/agent.mjs";
+import { Hjarni } from "../memory/support/hjarni.mjs";
+import { Jean } from "../memory/support/jean.mjs";
 import { graphServer } from "../memory/support/search.mjs";
 import { referenceServer } from "../support/home.mjs";
+import { listen, reply } from "../support/http.mjs";
+import { olderHub } from "../support/older-hub.mjs";
 import { showcase, startFastMcpWithOAuth } from "../support/servers.mjs";
-import { eventually } from "../support/wait.mjs";
+import { appServer, FRAME } from "./support/app-views.mjs";
 import { Desktop } from "./support/desktop.mjs";
-import { openEntry } from "./support/explore.mjs";
+import { choose, mediaServer, openEntry, runTool } from "./support/explore.mjs";
+import { childrenOf } from "./support/processes.mjs";
+import { startTour } from "./support/tour.mjs";
 
-const AXE = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 const LONG = "the-company-wide-knowledge-base-with-a-very-long-name-(staging)";
-const SIZES = { small: [680, 440], large: [1500, 900] };
-const pictures = process.env.PATCHBAY_SCREENSHOTS;
+const NOTE = `- Sums need \`NUMERIC\`, as [[Port]] says.[^1]
+- [x] Move the ledger
+- [ ] Move the invoices, [![passing](https://ci.example/badge.svg)](https://ci.example/)
 
-/** Runs in the page. Colours alone differ between the themes, so the second needs only their rule. */
-async function audit() {
-  window.findings = undefined;
-  const findings = [];
-  for (const [theme, options] of [
-    ["light", {}],
-    ["dark", { runOnly: ["color-contrast"] }],
-  ]) {
-    document.documentElement.dataset.theme = theme;
-    const ending = document.getAnimations().filter(({ effect }) => effect.getComputedTiming().endTime < Infinity);
-    await Promise.allSettled(ending.map(({ finished }) => finished));
-    const { violations } = await window.axe.run({ ...options, preload: false, resultTypes: ["violations"] });
-    for (const { id, nodes } of violations.filter(({ impact }) => ["serious", "critical"].includes(impact))) {
-      findings.push(...nodes.map(({ target, failureSummary }) => `${theme}, ${id}, ${target}: ${failureSummary}`));
-    }
-  }
-  window.findings = findings;
-}
+| Store | Transactions | Reports | Backups | Operators | Verdict |
+| --- | --- | --- | --- | --- | --- |
+| Postgres | Serializable | Joins | Continuous | Everyone | Chosen |
 
-/** Opens the window, and returns it with a function that checks what it shows. */
-async function startTour(t, desktop) {
-  const window = await desktop.openWindow();
-  await window.evaluate(`function () { ${AXE} }`);
-  const findings = [];
-  t.after(() => assert.deepEqual(findings, []));
-  async function check(name) {
-    await window.evaluate(`() => void (${audit})()`);
-    const found = await eventually(`axe in ${name}`, () => window.evaluate(() => globalThis.findings));
-    findings.push(...found.map((finding) => `${name}: ${finding}`));
-    if (!pictures) return;
-    for (const [size, [width, height]] of Object.entries(SIZES)) {
-      await window.resize(width, height);
-      for (const theme of ["light", "dark"]) {
-        await window.evaluate((theme) => document.documentElement.setAttribute("data-theme", theme), theme);
-        await window.untilPainted();
-        await window.screenshot(join(pictures, `${name}-${size}-${theme}.png`));
-      }
-    }
-  }
-  async function checkDialog(name, text) {
-    await window.until("[role=dialog]", text);
-    await check(name);
-    await window.press("Escape");
-    await window.untilGone("[role=dialog]");
-  }
-  return { window, check, checkDialog };
-}
+> Refunds need one transaction.
+
+[^1]: Floats lose cents.`;
 
 test("axe-core finds nothing serious around servers and their calls", async (t) => {
   const desktop = await Desktop.start(t);
@@ -89,12 +50,18 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
   await window.clickOn("[role=tab]", "Tools");
   await window.until(".entry");
   await check("tools");
-  await openEntry(window, "get-structured-content");
-  await window.until(".argument");
-  await openEntry(window, "get-tiny-image");
+  await openEntry(window, "get-resource-links");
   await window.click("Run");
-  await window.until("figcaption");
+  await window.click("Read");
+  await window.until(".resource-link .block");
   await check("result");
+  await openEntry(window, "trigger-long-running-operation");
+  await window.fill("duration", "600");
+  await window.fill("steps", "600");
+  await window.click("Run");
+  await window.until("progress");
+  await check("running");
+  await window.click("Cancel call");
   await openEntry(window, "trigger-elicitation-request");
   await window.click("Run…");
   await window.until("[role=dialog]", "read-only");
@@ -104,7 +71,9 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
   await check("question");
   await window.click("Decline");
   await window.click("Prompts");
-  await openEntry(window, "args-prompt");
+  await openEntry(window, "completable-prompt");
+  await window.click("department");
+  await window.until(".suggestions", "Sales");
   await check("prompt");
   await window.click("Resources");
   await openEntry(window, "architecture.md");
@@ -120,8 +89,22 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
   await window.click("Run");
   await window.until(".field-error");
   await check("tool-form");
+  await openEntry(window, "large");
+  await window.click("JSON");
+  await window.fill("Arguments as JSON", '{"bytes": 20000}');
+  await window.click("Definition");
+  await window.click("Run");
+  await window.until(".pager");
+  await check("long-result");
+  await openEntry(window, "fail");
+  await window.click("Run");
+  await window.click("Raw");
+  await check("tool-error");
+
   await window.clickOn("[data-row]", "wiki");
   await window.click("Overview");
+  await window.click("Sign-in options");
+  await check("options");
   await window.click("Authenticate");
   await window.until(".consent-address");
   await checkDialog("sign-in");
@@ -137,17 +120,88 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
   await window.press("ctrl+3");
   await window.until(".call-section");
   await check("activity");
+  await desktop.ok(["settings", "activity_details", "off"]);
+  await window.click("Pause");
+  await window.until(".call-section", "Keep them");
+  await check("paused");
   await window.press("ctrl+k");
   await checkDialog("palette", "postgres");
+
+  await window.press("ctrl+1");
+  await window.fill("Filter servers", "nothing");
+  desktop.write(desktop.configPath, "{ broken");
+  await window.until(".banner[role=alert]");
+  await check("broken-config");
+  await window.click("Earlier versions");
+  await window.until(".history-version", "does not parse");
+  await window.clickOn("[role=dialog] [role=tab]", "First seen");
+  await checkDialog("restore", "is missing now");
+
+  desktop.write(desktop.configPath, `// mine\n${JSON.stringify({ mcpServers: servers })}`);
+  await window.click("Clear the filter");
+  await window.until(".banner", "Repair");
+  // No hub can start while its folder is open to others.
+  await desktop.tool("chmod", "777", `${desktop.data}/patchbay/run`);
+  process.kill(childrenOf(window.pid).find(({ name }) => name === "patchbay").pid);
+  await window.until(".banner", "Reconnecting");
+  await check("reconnecting");
+  await desktop.tool("chmod", "700", `${desktop.data}/patchbay/run`);
+  await window.untilGone("[data-stale=true]");
 });
 
-test("axe-core finds nothing serious in the first run, memory and settings", async (t) => {
+test("axe-core finds nothing serious around an MCP App, drawings and sounds", async (t) => {
   const desktop = await Desktop.start(t);
+  const { origin } = await listen(desktop, (_, response) => reply(response, 200, ""));
+  desktop.writeConfig({ [LONG]: appServer(desktop, { connectDomains: [origin, "*"] }), media: mediaServer(origin) });
+  const { window, check } = await startTour(t, desktop);
+  const send = (...message) => window.inFrame(FRAME, () => window.evaluate((...it) => void request(...it), ...message));
+
+  await runTool(window, "knowledge", "open");
+  await window.until(".notice", "uses the network");
+  await check("view-addresses");
+  await window.click("Show the view");
+  await window.inFrame(FRAME, () => window.until("#result", "open ran"));
+  await send("tools/call", { name: "save", arguments: { note: "A line that goes on. ".repeat(40) } });
+  await window.until(".app-view .notice button:enabled");
+  await check("view-call");
+  await window.click("Refuse");
+  await send("ui/message", { role: "user", content: [{ type: "text", text: "Sum it up.\n".repeat(20) }] });
+  await window.click("Expand the view");
+  await window.click("Messages from the view (1)");
+  await send("ui/open-link", { url: `${origin}/${LONG}` });
+  await window.until(".app-view .notice button:enabled");
+  await check("view-expanded");
+  await window.click("Shrink the view");
+  await openEntry(window, "plain");
+  await window.click("Run");
+  await window.until(".notice", "could not be loaded");
+  await check("view-failure");
+
+  await runTool(window, "media", "perform");
+  await window.until("figcaption", "300");
+  await check("media");
+});
+
+test("axe-core finds nothing serious in the first run and settings", async (t) => {
+  const desktop = await Desktop.start(t);
+  await olderHub(desktop);
   const { window, check, checkDialog } = await startTour(t, desktop);
-  await window.until(".empty");
+  await window.until(".empty", "Finish the upgrade");
+  await check("upgrade");
+  await window.click("Restart the hub");
+  await window.until(".empty", "No servers yet");
   await check("first-run");
   await window.press("a");
-  await checkDialog("add");
+  await window.until("[role=dialog] :focus");
+  await check("add");
+  const remote = { type: "http", url: `https://${"docs.".repeat(20)}example/mcp`, headers: { "Not a name": "1" } };
+  await window.paste(JSON.stringify({ mcpServers: { [LONG]: remote, other: { command: "true" } } }));
+  await window.click("Add 2 servers");
+  await window.until("[role=dialog] [role=alert]");
+  await checkDialog("add-several");
+  await window.until(".toast");
+  await check("toast");
+  await window.click("Dismiss");
   await window.press("question");
   await checkDialog("keys");
   await window.press("ctrl+3");
@@ -156,29 +210,60 @@ test("axe-core finds nothing serious in the first run, memory and settings", asy
   await window.press("ctrl+comma");
   await window.until("h1", "Settings");
   await check("settings");
+  await window.fill("Tool call limit, in seconds", "soon");
+  await window.press("Return");
+  await window.until(".field-error");
+  await check("setting-error");
 
   await window.press("ctrl+2");
   await window.until("button", "Write a note");
   await check("no-memory");
+});
+
+test("axe-core finds nothing serious in memory", async (t) => {
+  const desktop = await Desktop.start(t);
+  const [hjarni, jean] = await Promise.all([new Hjarni().listen(desktop), new Jean().listen(desktop)]);
+  hjarni.notes[0].history = [NOTE, "We are still deciding."].map((body) => ({
+    created_at: "2026-02-01T09:00:00Z",
+    body,
+  }));
+  const graph = graphServer(desktop, { Payments: ["Depends on Postgres"] });
+  desktop.writeConfig({ [LONG]: graph, hjarni: hjarni.entry(), "hjarni-work": hjarni.entry({}), jean: jean.entry() });
   const title = "Why the billing service keeps its ledger in Postgres, and what we would choose now";
-  desktop.write(
-    ".jan/memory/billing.md",
-    `---\ntags: money\n---\n# ${title}\n\n- Sums need \`NUMERIC\`.\n- See [[Port]].`,
-  );
-  desktop.writeConfig({ [LONG]: graphServer(desktop, { Payments: ["Depends on Postgres"] }) });
+  const path = desktop.write(".jan/memory/billing.md", `---\ntags: [money, ${LONG}]\n---\n# ${title}\n\n${NOTE}`);
+  const { window, check, checkDialog } = await startTour(t, desktop);
   await desktop.settled({ cwd: desktop.root });
+  await window.click("Memory");
   await window.fill("Search memory", "postgres");
   await window.until("[data-row]", "Payments");
-  await window.clickOn("[data-row]", "billing");
+  await window.clickOn("[data-row]", "Why the billing");
   await window.until(".markdown", "NUMERIC");
   await check("memory");
   await window.click("Edit");
+  await window.until(".note-text:focus");
+  desktop.write(path, `${desktop.read(path)} And so on.`);
+  await window.click("Save");
+  await checkDialog("note-conflict", "It now reads");
+  await window.click("New note");
   await checkDialog("note-editor");
+  await window.clickOn("[data-row]", "Database choice");
+  await window.click("More actions");
+  await window.click("History");
+  await checkDialog("note-history", "still deciding");
   await window.click("Sources and filters");
   await window.until("[role=menu]");
   await check("menu");
   await window.click("Sources…");
   await checkDialog("sources");
+
+  await window.fill("Search memory", "zebra");
+  await window.click("This computer 0");
+  await window.until(".empty", "Nothing found");
+  await check("no-hits");
+  jean.hold();
+  await choose(window, "Depth", "Deep");
+  await window.until(".depth-progress", "Cancel");
+  await check("deep-search");
 });
 
 test("axe-core finds nothing serious around other apps", async (t) => {
@@ -186,11 +271,32 @@ test("axe-core finds nothing serious around other apps", async (t) => {
   const mcpServers = { [LONG]: { command: "true" }, dotenv: { command: "false", envFile: ".env" }, empty: {} };
   desktop.write(".cursor/mcp.json", JSON.stringify({ mcpServers }, null, 2));
   const { window, check, checkDialog } = await startTour(t, desktop);
+  await window.until(".empty", "Bring in");
+  await check("first-import");
   await window.click("Import…");
-  await checkDialog("import", "envFile");
+  await window.until("[role=dialog]", "envFile");
+  await check("import");
+  await window.click("A snippet");
+  await window.fill("Snippet", "uvx mcp-server-time");
+  await window.until(".choice", /uvx mcp-server-time$/);
+  await check("import-snippet");
+  await window.click("A file");
+  await window.fill("Path of a JSON or TOML file", `~/${LONG}.json`);
+  await window.click("Read");
+  await checkDialog("import-file", LONG);
   await window.press("ctrl+4");
   await window.until(".app-server", LONG);
   await check("apps");
   await window.click("Cursor");
-  await checkDialog("connect", "gateway");
+  await window.until("[role=dialog]", "gateway");
+  await window.click(LONG);
+  await window.until(".diff del");
+  await check("connect");
+  await window.click("Connect and move 1 server");
+  await window.click("Dismiss");
+  await window.click("Disconnect…");
+  await checkDialog("disconnect", "gateway");
+  desktop.write(".cursor/mcp.json", "{ broken");
+  await window.until(".notice", "cannot read");
+  await check("app-unreadable");
 });

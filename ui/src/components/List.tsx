@@ -29,7 +29,7 @@ export function List({ label, ids, selected, onSelect, children }: ListProps) {
     first: goTo(0),
     last: goTo(ids.length - 1),
     // A body that can take the focus is then scrolled by the keys.
-    open: () => [...document.querySelectorAll<HTMLElement>(".detail, .detail > [tabindex='0']")].at(-1)?.focus(),
+    open: () => [...document.querySelectorAll<HTMLElement>(".detail, .detail > [data-scrolls]")].at(-1)?.focus(),
     back: focusList,
   });
   return (

@@ -16,7 +16,7 @@ export function MoreMenu({ items, label = "More actions" }: { items: MenuItem[];
         <DropdownMenu.Content className="menu" align="end" sideOffset={4}>
           {items.map(({ label, icon: Icon, isDestructive, run }) => (
             <DropdownMenu.Item key={label} className={isDestructive ? "danger" : undefined} onSelect={run}>
-              <Icon /> {label}
+              <Icon /> <span className="one-line">{label}</span>
             </DropdownMenu.Item>
           ))}
         </DropdownMenu.Content>

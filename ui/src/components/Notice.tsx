@@ -1,5 +1,6 @@
 import { CircleX, Info, TriangleAlert } from "lucide-react";
 import type { ReactNode } from "react";
+import { Scrolling } from "./Scrolling";
 
 const ICONS = { danger: CircleX, warning: TriangleAlert, info: Info };
 
@@ -7,13 +8,14 @@ type Props = { tone: keyof typeof ICONS; title: string; actions?: ReactNode; chi
 
 function Message({ shape, tone, title, actions, children }: Props & { shape: "notice" | "banner" }) {
   const Icon = ICONS[tone];
+  const Body = shape === "banner" ? Scrolling : "div";
   return (
     <section className={shape} data-tone={tone} role={tone === "danger" ? "alert" : "status"}>
       <Icon />
-      <div className="message selectable">
+      <Body className="message selectable">
         <strong>{title}</strong>
         {children && <div className="muted">{children}</div>}
-      </div>
+      </Body>
       {actions && <div className="buttons">{actions}</div>}
     </section>
   );

@@ -28,7 +28,9 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
   const id = useId();
   const [typed, setTyped] = useState<string>();
   const [outcome, setOutcome] = useState<"saved" | HubError>();
-  const error = typeof outcome === "object" ? outcome.message : undefined;
+  // The hub calls a setting by its key, which only the command line shows.
+  const worded = ({ message }: HubError) => message.replace(`${key.split(".").at(-1)} must`, "This must");
+  const error = typeof outcome === "object" ? worded(outcome) : undefined;
 
   async function save(next: string) {
     try {
@@ -48,7 +50,8 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
     if (typed !== undefined) void save(typed);
   }
   useOnUnmount(() => {
-    if (typed !== undefined && !error) ask("SetSetting", { key, value: typed }).catch(report);
+    if (typed === undefined || error) return;
+    ask("SetSetting", { key, value: typed }).catch((error) => report(`“${label}” was not saved. ${worded(error)}`));
   });
 
   const text = {

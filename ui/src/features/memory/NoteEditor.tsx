@@ -68,7 +68,7 @@ export function NoteEditor({ editing, sources, onSaved, onClose }: Props) {
 
   return (
     <Dialog
-      title={note ? `Edit ${note.title}` : "New note"}
+      title={note ? `Edit “${note.title}”` : "New note"}
       description="Markdown, with [[links]] to other notes."
       onClose={onClose}
     >

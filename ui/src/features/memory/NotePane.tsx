@@ -127,14 +127,20 @@ function Reader({ entry, sources, revision, onTag, onEdit, onTrash, onRestore, o
 
   return (
     <Detail title={shown.title} subtitle={subtitle} buttons={buttons}>
-      <div className="note-tags">
-        {shown.tags.map((tag) => (
-          <button key={tag} type="button" className="chip" title="Only notes with this tag" onClick={() => onTag(tag)}>
-            {tag}
-          </button>
-        ))}
-      </div>
       <Scrolling className="detail-body note-body">
+        <div className="note-tags">
+          {shown.tags.map((tag) => (
+            <button
+              key={tag}
+              type="button"
+              className="chip"
+              title="Only notes with this tag"
+              onClick={() => onTag(tag)}
+            >
+              <span className="one-line">{tag}</span>
+            </button>
+          ))}
+        </div>
         {error && (
           <Notice tone="danger" title="The note cannot be opened">
             {error.message}

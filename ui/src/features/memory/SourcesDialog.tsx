@@ -41,7 +41,9 @@ export function SourcesDialog({ sources, onClose }: { sources: Source[]; onClose
             </li>
           ))}
         </ul>
-        <form onSubmit={add}>
+      </div>
+      <form onSubmit={add}>
+        <div className="add-folder">
           <TextField
             label="Add a folder of Markdown notes"
             className="code"
@@ -60,8 +62,8 @@ export function SourcesDialog({ sources, onClose }: { sources: Source[]; onClose
               setError(undefined);
             }}
           />
-        </form>
-      </div>
+        </div>
+      </form>
     </Dialog>
   );
 }

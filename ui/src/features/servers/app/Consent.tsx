@@ -58,7 +58,7 @@ export function Consent({ question, answer, onAnswered }: Asked & { onAnswered: 
           ["Allow once", "once"],
           ["Allow while it is open", "always"],
         ];
-  const buttons = [...choices, ["Refuse", "refuse"] as const].map(([label, verdict]) => (
+  const buttons = [["Refuse", "refuse"] as const, ...choices].map(([label, verdict]) => (
     <Button
       key={verdict}
       disabled={!isArmed}

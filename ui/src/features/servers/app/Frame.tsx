@@ -1,4 +1,4 @@
-import { Maximize2, Minimize2, X } from "lucide-react";
+import { ChevronRight, Maximize2, Minimize2, X } from "lucide-react";
 import { type KeyboardEvent, useRef } from "react";
 import type { AppPage } from "../../../api/generated";
 import { IconButton } from "../../../components/Button";
@@ -51,7 +51,7 @@ function Lines({ title, lines }: { title: string; lines: string[] }) {
   return (
     <details>
       <summary className="hint">
-        {title} ({lines.length})
+        <ChevronRight /> {title} ({lines.length})
       </summary>
       <Excerpt text={lines.join("\n")} />
     </details>

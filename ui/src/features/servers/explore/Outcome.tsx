@@ -50,9 +50,11 @@ function UnderWay({ server, attempt }: { server: string; attempt: Running }) {
     <>
       <div className="outcome-line">
         <LoaderCircle className="spin muted" />
-        <span role="status">{question ? "Waiting for your answer" : "Running"}</span>
-        <span className="muted grow">
-          <Elapsed since={since} />
+        <span className="grow">
+          <span role="status">{question ? "Waiting for your answer" : "Running"}</span>
+          <span className="muted">
+            <Elapsed since={since} />
+          </span>
         </span>
         <Button onClick={cancel}>Cancel call</Button>
       </div>
