@@ -6,7 +6,7 @@ import { listen, reply } from "../support/http.mjs";
 import { showcase } from "../support/servers.mjs";
 import { eventually } from "../support/wait.mjs";
 import { Desktop } from "./support/desktop.mjs";
-import { choose, mediaServer, openEntry, runTool } from "./support/explore.mjs";
+import { choose, fixture, openEntry, runTool } from "./support/explore.mjs";
 
 test("the reference server's tools, prompts and resources all run", async (t) => {
   const desktop = await Desktop.start(t);
@@ -273,7 +273,7 @@ test("an SVG is drawn with no script run and nothing loaded, and a sound can be 
     reached.push(request.path);
     reply(response, 200, "");
   });
-  desktop.writeConfig({ media: mediaServer(origin) });
+  desktop.writeConfig({ media: fixture("media-server.mjs", origin) });
   const window = await desktop.openWindow();
   await runTool(window, "media", "perform");
   await window.until("figcaption", "200 × 60");
@@ -288,4 +288,14 @@ test("an SVG is drawn with no script run and nothing loaded, and a sound can be 
   await window.evaluate(() => Object.assign(document.querySelector("audio"), { preload: "metadata" }).load());
   await eventually("its length", () => window.evaluate(() => document.querySelector("audio").duration === 1));
   assert.deepEqual(reached, []);
+});
+
+test("questions that come at once are each answered", async (t) => {
+  const desktop = await Desktop.start(t);
+  desktop.writeConfig({ asking: fixture("asking-server.mjs") });
+  const window = await desktop.openWindow();
+  await runTool(window, "asking", "offer");
+  await window.click("Accept");
+  await window.click("Accept");
+  await window.until(".block pre", "Cake? accept, Tea? accept");
 });

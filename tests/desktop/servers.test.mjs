@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { fileURLToPath } from "node:url";
 import { referenceServer } from "../support/home.mjs";
 import { Desktop } from "./support/desktop.mjs";
+import { fixture } from "./support/explore.mjs";
 
 const off = { command: "true", args: [], active: false };
 
@@ -121,9 +121,8 @@ test("a failure shows its cause, its evidence and its fix, and only the actions 
 
 test("markup from a server or the file stays text", async (t) => {
   const markup = "<img src=x onerror=alert(1)><b>bold</b>";
-  const script = fileURLToPath(new URL("support/markup-server.mjs", import.meta.url));
   const desktop = await Desktop.start(t);
-  desktop.writeConfig({ [markup]: { command: process.execPath, args: [script, markup], active: true } });
+  desktop.writeConfig({ [markup]: fixture("markup-server.mjs", markup) });
   const window = await desktop.openWindow();
   async function showsAsText(selector) {
     await window.until(selector, markup);

@@ -11,7 +11,7 @@ import { olderHub } from "../support/older-hub.mjs";
 import { showcase, startFastMcpWithOAuth } from "../support/servers.mjs";
 import { appServer, FRAME } from "./support/app-views.mjs";
 import { Desktop } from "./support/desktop.mjs";
-import { choose, mediaServer, openEntry, runTool } from "./support/explore.mjs";
+import { choose, fixture, openEntry, runTool } from "./support/explore.mjs";
 import { childrenOf } from "./support/processes.mjs";
 import { startTour } from "./support/tour.mjs";
 
@@ -30,7 +30,8 @@ const NOTE = `- Sums need \`NUMERIC\`, as [[Port]] says.[^1]
 
 test("axe-core finds nothing serious around servers and their calls", async (t) => {
   const desktop = await Desktop.start(t);
-  const crash = "console.error('Error: no database is configured'); process.exit(3)";
+  const crash =
+    "for (let n = 1; n < 20; n++) console.error('Error: no database is configured for shard', n); process.exit(3)";
   const servers = {
     everything: referenceServer("everything"),
     postgres: { command: process.execPath, args: ["-e", crash], env: { TOKEN: "hunter2" }, active: true },
@@ -152,7 +153,10 @@ test("axe-core finds nothing serious around servers and their calls", async (t) 
 test("axe-core finds nothing serious around an MCP App, drawings and sounds", async (t) => {
   const desktop = await Desktop.start(t);
   const { origin } = await listen(desktop, (_, response) => reply(response, 200, ""));
-  desktop.writeConfig({ [LONG]: appServer(desktop, { connectDomains: [origin, "*"] }), media: mediaServer(origin) });
+  desktop.writeConfig({
+    [LONG]: appServer(desktop, { connectDomains: [origin, "*"] }),
+    media: fixture("media-server.mjs", origin),
+  });
   const { window, check } = await startTour(t, desktop);
   const send = (...message) => window.inFrame(FRAME, () => window.evaluate((...it) => void request(...it), ...message));
 

@@ -21,13 +21,9 @@ export async function runTool(window, server, tool) {
   await window.clickOn(".catalog-pane [type=submit]");
 }
 
-/** The entry of `media-server.mjs`. Its drawings try to load from `origin`. */
-export function mediaServer(origin) {
-  return {
-    command: process.execPath,
-    args: [fileURLToPath(new URL("media-server.mjs", import.meta.url)), origin],
-    active: true,
-  };
+/** The entry of one of the servers in this folder. */
+export function fixture(script, ...args) {
+  return { command: process.execPath, args: [fileURLToPath(new URL(script, import.meta.url)), ...args], active: true };
 }
 
 /** Picks an option by typing its first letter, since WebDriver cannot reach a native pop-up. */

@@ -3,6 +3,7 @@ import type { Action, Failure, Server } from "../../api/generated";
 import { useHubState } from "../../api/hooks";
 import { Button } from "../../components/Button";
 import { Notice } from "../../components/Notice";
+import { Scrolling } from "../../components/Scrolling";
 import { SettingRow } from "../../components/SettingRow";
 import { RecentCalls, UsageFigures, useUsage } from "../activity/ServerUsage";
 import { actionLooks } from "./actionLooks";
@@ -52,7 +53,11 @@ function FailureCard({ server, failure: { reason, advice, evidence, fix }, run }
   return (
     <Notice tone={server.status.state === "failed" ? "danger" : "warning"} title={reason} actions={button}>
       <p>{advice}</p>
-      {evidence.length > 0 && <pre className="inset evidence">{evidence.join("\n")}</pre>}
+      {evidence.length > 0 && (
+        <Scrolling className="inset evidence">
+          <pre>{evidence.join("\n")}</pre>
+        </Scrolling>
+      )}
     </Notice>
   );
 }

@@ -7,6 +7,7 @@ import { Dialog } from "../../components/Dialog";
 import { Loading } from "../../components/Empty";
 import { FieldError, TextField } from "../../components/Field";
 import { Notice } from "../../components/Notice";
+import { Scrolling } from "../../components/Scrolling";
 import { toast } from "../../components/Toasts";
 
 type Props = { name: string; onClose: () => void };
@@ -80,7 +81,7 @@ function ConsentSteps({ name, consent: { url, redirect_uri } }: { name: string; 
     <>
       <div className="field">
         <span className="field-label">If your browser did not open, go to this address</span>
-        <pre className="consent-address inset selectable">{url}</pre>
+        <Scrolling className="consent-address inset code selectable">{url}</Scrolling>
         <FieldError message={browserError?.message} />
         <div className="buttons">
           <CopyButton text={url} label="Copy address" />

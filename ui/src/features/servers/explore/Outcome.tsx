@@ -45,7 +45,8 @@ export function Outcome({ server, attempt, children }: Props) {
 }
 
 function UnderWay({ server, attempt }: { server: string; attempt: Running }) {
-  const { since, progress, question, cancel } = attempt;
+  const { since, progress, questions, cancel } = attempt;
+  const [question] = questions;
   return (
     <>
       <div className="outcome-line">

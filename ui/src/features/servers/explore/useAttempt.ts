@@ -18,7 +18,8 @@ export type Running = {
   since: number;
   cancel: () => void;
   progress?: Progress;
-  question?: Question;
+  /** Those not yet answered, newest first: the hub gives up on an old one without a word. */
+  questions: Question[];
 };
 type Ending =
   { state: "answered"; result: Fields; sent?: string } | { state: "failed"; error: HubError } | { state: "cancelled" };
@@ -46,7 +47,13 @@ export function useAttempt(server: string, kind: string, name: string) {
     if (current) return;
     const controller = new AbortController();
     const began = performance.now();
-    let latest: Running = { state: "running", began, since: Date.now(), cancel: () => end({ state: "cancelled" }) };
+    let latest: Running = {
+      state: "running",
+      began,
+      since: Date.now(),
+      questions: [],
+      cancel: () => end({ state: "cancelled" }),
+    };
 
     function update(change: Partial<Running>) {
       latest = { ...latest, ...change };
@@ -66,10 +73,11 @@ export function useAttempt(server: string, kind: string, name: string) {
       const { id, request } = aside.question;
       const { message, requestedSchema } = fields(fields(request).params);
       function answer(result: Answer) {
-        update({ question: undefined });
+        update({ questions: latest.questions.filter((other) => other !== question) });
         ask("AnswerQuestion", { id, result: result as never }).catch(report);
       }
-      update({ question: { id: `${began} ${id}`, message: text(message), schema: requestedSchema, answer } });
+      const question = { id: `${began} ${id}`, message: text(message), schema: requestedSchema, answer };
+      update({ questions: [question, ...latest.questions] });
       if (!document.querySelector(`[data-attempt="${began}"]`)) toast(`“${name}” of “${server}” asks for input.`);
     }
 
