@@ -100,7 +100,7 @@ test("a hub that runs, has crashed or is out of reach", async (t) => {
   process.kill(hub, "SIGKILL");
   await untilEnded(hub);
   assert.match((await examine(home)).Hub, /warning: The last hub did not end cleanly/);
-  chmodSync(join(home.data, "patchbay/run"), 0o755);
+  chmodSync(join(home.data, "patchbay/run"), 0o777);
   assert.match((await examine(home)).Hub, /problem: .*open to other users/);
 });
 

@@ -43,7 +43,10 @@ test("the address is private, and the same for a long path, a link or a stripped
   assert.equal(statSync(run).mode & 0o777, 0o700);
   chmodSync(run, 0o777);
   assert.match(await home.fails(["status"]), /open to other users/);
-  chmodSync(run, 0o700);
+  // As after Jan has moved the data folder.
+  chmodSync(run, 0o775);
+  assert.equal(await home.call("a", "hub"), hub);
+  assert.equal(statSync(run).mode & 0o777, 0o700);
 
   const deep = dirname(home.write(`${"deep/".repeat(30)}mcp_config.json`, home.read(home.configPath)));
   symlinkSync(deep, join(home.root, "link"));

@@ -1,7 +1,7 @@
 use std::{
-    fs::{self, DirBuilder},
+    fs::{self, DirBuilder, Metadata, Permissions},
     io,
-    os::unix::fs::{DirBuilderExt, MetadataExt},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt},
     path::{Path, PathBuf},
 };
 
@@ -59,11 +59,25 @@ fn address(data_folder: &Path) -> io::Result<PathBuf> {
     }
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
 
+    let socket = folder.join(name);
     // A client sends its whole environment, so it must know that nobody else can be listening.
-    let found = fs::symlink_metadata(&folder)?;
-    if !found.is_dir() || found.uid() != geteuid().as_raw() || found.mode() & 0o077 != 0 {
+    if !make_private(&folder, &socket)? {
         let message = format!("{} is open to other users; remove it", folder.display());
         return Err(io::Error::new(io::ErrorKind::PermissionDenied, message));
     }
-    Ok(folder.join(name))
+    Ok(socket)
+}
+
+/// Returns whether both are now this user's alone. When Jan moves the data folder, it copies this
+/// folder with the default mode, which may let the user's group write.
+fn make_private(folder: &Path, socket: &Path) -> io::Result<bool> {
+    let is_own = |found: &Metadata| found.uid() == geteuid().as_raw();
+    let found = fs::symlink_metadata(folder)?;
+    if !found.is_dir() || !is_own(&found) || found.mode() & 0o002 != 0 {
+        return Ok(false);
+    }
+    if found.mode() & 0o077 != 0 {
+        fs::set_permissions(folder, Permissions::from_mode(0o700))?;
+    }
+    Ok(fs::symlink_metadata(socket).ok().is_none_or(|found| is_own(&found)))
 }
