@@ -16,7 +16,7 @@ mod window;
 
 use std::{
     hash::{DefaultHasher, Hash, Hasher},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
 use anyhow::Context;
@@ -113,7 +113,20 @@ fn instance_suffix(folder: &DataFolder) -> String {
     if DataFolder::find(None).is_ok_and(|usual| usual.path() == folder.path()) {
         return String::new();
     }
+    suffix_of(folder.path())
+}
+
+fn suffix_of(folder: &Path) -> String {
     let mut hasher = DefaultHasher::new();
-    folder.path().hash(&mut hasher);
+    folder.hash(&mut hasher);
     format!(".folder{:x}", hasher.finish())
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    /// The login entry and the saved geometry are named by it, and Rust does not promise to keep its hashes.
+    #[test]
+    fn a_folders_suffix_stays_the_same() {
+        assert_eq!(super::suffix_of("/srv/jan/data".as_ref()), ".folder3977a69ea9b87b4c");
+    }
 }

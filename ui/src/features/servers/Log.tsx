@@ -4,14 +4,13 @@ import type { HubError, LogLine } from "../../api/generated";
 import { useWatch } from "../../api/hooks";
 import { CopyButton } from "../../components/Button";
 import { Empty, Loading } from "../../components/Empty";
+import { timeOfDay } from "../../components/time";
 
 const MOST_LINES = 1000;
 /** Drawing every batch of a flood would take longer than the batches take to arrive. */
 const REDRAW_PAUSE_MS = 400;
 /** How near its end, in pixels, the log must be scrolled to follow new lines. */
 const FOLLOW_WITHIN = 24;
-
-const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 
 function useLog(name: string): { lines?: LogLine[]; error?: HubError } {
   const [lines, setLines] = useState<LogLine[]>();
@@ -69,7 +68,7 @@ export function Log({ name }: { name: string }) {
 
 const Line = memo(({ line: { at, origin, text } }: { line: LogLine }) => (
   <div data-origin={origin}>
-    <time className="muted">{clock.format(at)}</time>
+    <time className="muted">{timeOfDay(at)}</time>
     <pre>
       {origin === "stdout" && <span className="tag">stdout</span>}
       {text}
