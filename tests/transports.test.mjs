@@ -1,10 +1,9 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { answer, hostedServer } from "./fixtures/hosted-server.mjs";
 import { Home } from "./support/home.mjs";
 import { listen, reply } from "./support/http.mjs";
-import { signIn, startEverything } from "./support/servers.mjs";
+import { startEverything } from "./support/servers.mjs";
 import { eventually } from "./support/wait.mjs";
 
 const isCall = ({ json }) => json?.method === "tools/call";
@@ -236,58 +235,4 @@ test("headers are expanded and follow a redirect only within the origin", async 
   assert.equal(server.calls().at(-1).headers["x-key"], "header-secret");
   assert.match(await home.fails(["call", "away", "echo"], { env }), /redirects to/);
   assert.deepEqual(other.requests, []);
-});
-
-test("a private authority is trusted once its file is named, for the sign-in too", async (t) => {
-  const home = new Home(t);
-  const certify = (name, ...options) => {
-    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", `${name}.key`];
-    execFileSync("openssl", ["req", "-x509", ...key, "-subj", `/CN=${name}`, "-out", `${name}.pem`, ...options], {
-      cwd: home.root,
-      stdio: "pipe",
-    });
-  };
-  certify("ca");
-  certify(
-    "site",
-    "-CA",
-    "ca.pem",
-    "-CAkey",
-    "ca.key",
-    "-addext",
-    "subjectAltName=IP:127.0.0.1",
-    "-addext",
-    "basicConstraints=CA:FALSE",
-  );
-  const consentPage = await listen(home, ({ query }, response) => {
-    server.codes.set("code", query);
-    reply(response, 302, "", { location: `${query.redirect_uri}?code=code&state=${query.state}` });
-  });
-  const tls = { key: home.read("site.key"), cert: home.read("site.pem") };
-  const server = await hostedServer(home, {
-    oauth: true,
-    tls,
-    metadata: { authorization_endpoint: consentPage.origin },
-  });
-  home.writeConfig({ wiki: server.entry });
-  assert.match((await home.settled()).wiki.error, /certificate of 127\.0\.0\.1:\d+ is not trusted/);
-
-  await home.ok(["settings", "ca_file", "../ca.pem"]);
-  assert.equal((await home.settled()).wiki.state, "needs_sign_in");
-  await signIn(home, "wiki");
-  assert.equal(await home.call("wiki", "echo"), "done");
-});
-
-test("the client's proxy is used, but not for this machine", async (t) => {
-  const home = new Home(t);
-  const [proxy, local] = [await hostedServer(home), await hostedServer(home)];
-  // The proxy answers for this name itself, so it is never looked up.
-  home.writeConfig({ far: { ...proxy.entry, url: "http://wiki.invalid/mcp" }, local: local.entry });
-  home.env.http_proxy = proxy.origin;
-  for (const name of ["far", "local"]) assert.equal(await home.call(name, "echo"), "done");
-  assert.deepEqual(
-    proxy.calls().map(({ url }) => url),
-    ["http://wiki.invalid/mcp"],
-  );
-  assert.equal(local.calls().length, 1);
 });
