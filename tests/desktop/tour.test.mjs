@@ -300,6 +300,12 @@ test("axe-core finds nothing serious around other apps", async (t) => {
   await window.click("Dismiss");
   await window.click("Disconnect…");
   await checkDialog("disconnect", "gateway");
+  const graph = graphServer(desktop);
+  desktop.writeConfig({ graph });
+  desktop.write(".cursor/mcp.json", JSON.stringify({ mcpServers: { [LONG]: graph } }));
+  await window.until(".notice", "will lose each other's writes");
+  await window.until(".notice code", "patchbay connect cursor --move");
+  await check("app-warning");
   desktop.write(".cursor/mcp.json", "{ broken");
   await window.until(".notice", "cannot read");
   await check("app-unreadable");

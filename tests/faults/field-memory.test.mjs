@@ -71,12 +71,12 @@ test("an app's own copy on Patchbay's file is warned of by doctor and in the lis
   const fix = "Run `patchbay connect cursor --move --only 'my memory'`.";
   assert.deepEqual(await memoryFindings(home), [{ severity: "warning", message, fix }]);
   const hub = await home.attach();
-  const untilNotes = (notes) =>
-    hub.until("WatchApps", {}, (apps) => apps.find(({ id }) => id === "cursor").notes.join() === notes);
-  await untilNotes(`${message} ${fix}`);
+  const untilWarned = (text) =>
+    hub.until("WatchApps", {}, (apps) => apps.find(({ id }) => id === "cursor").warnings.join() === text);
+  await untilWarned(`${message} ${fix}`);
 
   await home.ok(["disable", "graph"]);
-  await untilNotes("");
+  await untilWarned("");
   await home.ok(["enable", "graph"]);
   await home.ok(["connect", "cursor", "--move", "--only", "my memory", "--yes"]);
   assert.deepEqual(await memoryFindings(home), []);

@@ -481,6 +481,10 @@ file: string,
  */
 problem: string | null, notes: Array<string>, 
 /**
+ * What can lose the user's data, each with what to do.
+ */
+warnings: Array<string>, 
+/**
  * Those that it runs by itself.
  */
 servers: Array<AppServer>, 

@@ -2,7 +2,7 @@
 
 export { ToastList } from "../components/ToastList";
 export { ActivityView } from "../features/activity/ActivityView";
-export { default as AppsView } from "../features/apps/AppsView";
+export { AppsView } from "../features/apps/AppsView";
 export { FirstRun } from "../features/apps/FirstRun";
 export { MemoryView } from "../features/memory/MemoryView";
 export { ServerForm } from "../features/servers/form/ServerForm";

@@ -6,6 +6,10 @@ const ICONS = { danger: CircleX, warning: TriangleAlert, info: Info };
 
 type Props = { tone: keyof typeof ICONS; title: string; actions?: ReactNode; children?: ReactNode };
 
+/** The hub words its messages for the terminal too, where a command stands between backticks. */
+const withCommands = (text: string): ReactNode[] =>
+  text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 0 ? part : <code key={part}>{part}</code>));
+
 function Message({ shape, tone, title, actions, children }: Props & { shape: "notice" | "banner" }) {
   const Icon = ICONS[tone];
   const Body = shape === "banner" ? Scrolling : "div";
@@ -14,7 +18,7 @@ function Message({ shape, tone, title, actions, children }: Props & { shape: "no
       <Icon />
       <Body className="message selectable">
         <strong>{title}</strong>
-        {children && <div className="muted">{children}</div>}
+        {children && <div className="muted">{typeof children === "string" ? withCommands(children) : children}</div>}
       </Body>
       {actions && <div className="buttons">{actions}</div>}
     </section>

@@ -32,6 +32,9 @@ pub struct OtherApp {
     /// Why it is outdated or unreadable.
     pub problem: Option<String>,
     pub notes: Vec<String>,
+    /// What can lose the user's data, each with what to do.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// Those that it runs by itself.
     pub servers: Vec<AppServer>,
     /// The servers that were moved out of it, and can be written back.

@@ -13,8 +13,8 @@ use tokio_util::codec::{FramedRead, LinesCodec};
 
 use crate::Error;
 
-/// Grows when the hub learns a request. A hub serves every older client.
-pub const PROTOCOL: u32 = 2;
+/// Grows when the hub learns a request, or a field that the window needs. A hub serves every older client.
+pub const PROTOCOL: u32 = 3;
 
 /// Room for the largest message that a server may send, after escaping.
 const MAX_LINE_BYTES: usize = 64 << 20;

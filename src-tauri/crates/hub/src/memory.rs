@@ -90,6 +90,7 @@ impl Server {
 }
 
 /// Each reference memory server rewrites its whole file, so two on one file lose each other's writes.
+/// This runs for every new state, so unlike the check of other apps it compares paths only as written.
 pub fn shared_file_warnings<'a>(servers: impl Iterator<Item = &'a Server>) -> impl Iterator<Item = Warning> {
     let mut owners = HashMap::new();
     servers.filter_map(move |server| {

@@ -45,6 +45,11 @@ export function AppDetail({ app, onToggle, onWire, onImport }: Props) {
               {problem}
             </Notice>
           )}
+          {app.warnings.map((warning) => (
+            <Notice key={warning} tone="warning" title="Data can be lost">
+              {warning}
+            </Notice>
+          ))}
           {state === "connected" && problem && (
             <Notice tone="warning" title={`${name} does not load Patchbay`}>
               {problem}

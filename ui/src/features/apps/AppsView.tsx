@@ -11,12 +11,12 @@ import { KeyHints, withKey } from "../../components/Keys";
 import { focusList, List, Row } from "../../components/List";
 import { AppDetail } from "./AppDetail";
 import { AppStatus, hasEntry } from "./AppStatus";
-import ImportDialog from "./ImportDialog";
+import { ImportDialog } from "./ImportDialog";
 import { WiringDialog } from "./WiringDialog";
 
 type OpenDialog = { kind: "import"; app?: OtherApp } | { kind: "wiring"; id: string; wiring: Wiring };
 
-export default function AppsView() {
+export function AppsView() {
   const [apps, setApps] = useState<OtherApp[]>([]);
   const error = useWatch("WatchApps", {}, setApps);
   const [chosen, choose] = usePreference("app");

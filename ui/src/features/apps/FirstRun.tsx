@@ -1,14 +1,13 @@
 import { Download } from "lucide-react";
-import { lazy, type ReactNode, Suspense, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { useAsk } from "../../api/hooks";
 import { useActions } from "../../app/actions";
 import { showView } from "../../app/errands";
 import { Button } from "../../components/Button";
 import { Empty } from "../../components/Empty";
 import { withKey } from "../../components/Keys";
+import { ImportDialog } from "./ImportDialog";
 import { count, listed } from "./words";
-
-const ImportDialog = lazy(() => import("./ImportDialog"));
 
 type Props = { onAdd: () => void; extra: ReactNode; children: ReactNode };
 
@@ -37,12 +36,11 @@ export function FirstRun({ onAdd, extra, children }: Props) {
           {extra}
         </Empty>
       )}
-      <Suspense>
-        {isImporting && (
-          // Connecting the apps is the next step.
-          <ImportDialog onImported={() => showView("apps")} onClose={() => setImporting(false)} />
-        )}
-      </Suspense>
+
+      {isImporting && (
+        // Connecting the apps is the next step.
+        <ImportDialog onImported={() => showView("apps")} onClose={() => setImporting(false)} />
+      )}
     </>
   );
 }

@@ -22,7 +22,7 @@ type Props = {
   onClose: () => void;
 };
 
-export default function ImportDialog({ app, onImported, onClose }: Props) {
+export function ImportDialog({ app, onImported, onClose }: Props) {
   const [kind, setKind] = useState<Kind>("apps");
   const [typed, setTyped] = useState("");
   const [path, setPath] = useState("");

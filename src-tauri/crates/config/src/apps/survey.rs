@@ -72,7 +72,7 @@ impl Apps {
         }
         let servers = self.servers(app, &entries, config, settings);
         let clashes = self.memory_clashes_in(app, &servers, config);
-        notes.extend(clashes.iter().map(|clash| format!("{} {}", clash.message, clash.fix)));
+        let warnings = clashes.iter().map(|clash| format!("{} {}", clash.message, clash.fix)).collect();
 
         let servers = Vec::from_iter(servers.into_iter().map(|(_, server)| server));
         let doubled = servers.iter().filter(|server| server.is_doubled).count();
@@ -86,7 +86,7 @@ impl Apps {
             _ => {}
         }
         let moved = record.moved.into_iter().map(|moved| moved.name).collect();
-        OtherApp { problem, notes, servers, moved, ..row }
+        OtherApp { problem, notes, warnings, servers, moved, ..row }
     }
 
     /// What may keep the app from seeing a change to this file.
@@ -195,6 +195,7 @@ fn plain_row(id: &str, name: &str, state: AppState, file: &Path) -> OtherApp {
         file: with_tilde(file),
         problem: None,
         notes: Vec::new(),
+        warnings: Vec::new(),
         servers: Vec::new(),
         moved: Vec::new(),
     }

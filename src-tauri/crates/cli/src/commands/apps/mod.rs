@@ -17,13 +17,18 @@ use crate::output::{self, cell};
 pub fn list(context: &Context, json: bool) -> Result<()> {
     let apps = apps(context)?.list();
     if json {
-        let row = |OtherApp { id, name, state, file, problem, notes, .. }| json!({"id": id, "name": name, "state": state, "file": file, "problem": problem, "notes": notes});
+        let row = |OtherApp { id, name, state, file, problem, notes, warnings, .. }| {
+            json!({
+                "id": id, "name": name, "state": state, "file": file,
+                "problem": problem, "notes": notes, "warnings": warnings,
+            })
+        };
         return Ok(output::json(&Vec::from_iter(apps.into_iter().map(row)))?);
     }
     let row = |app: &OtherApp| vec![cell(&app.id), cell(&app.status), cell(&app.file)];
     output::table(&["APP", "STATUS", "FILE"], apps.iter().map(row))?;
-    for OtherApp { name, problem, notes, .. } in &apps {
-        problem.iter().chain(notes).for_each(|remark| output::message(format!("{name}: {remark}")));
+    for OtherApp { name, problem, notes, warnings, .. } in &apps {
+        problem.iter().chain(warnings).chain(notes).for_each(|remark| output::message(format!("{name}: {remark}")));
     }
     Ok(())
 }
