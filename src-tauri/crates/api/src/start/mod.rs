@@ -1,5 +1,8 @@
 //! Starting a hub on demand.
 
+#[cfg(windows)]
+mod windows;
+
 use std::{
     io,
     path::{Path, PathBuf},
@@ -52,11 +55,10 @@ pub(crate) async fn start_hub(data_folder: &Path) -> io::Result<bool> {
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null());
-    // DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP. On Unix the hub leaves the session by itself.
     #[cfg(windows)]
-    command.creation_flags(0x0000_0208);
-
+    windows::detach(&mut command);
     // A pipe or lock that the client was handed would stay open for as long as the hub lives.
+    // The hub leaves the session by itself.
     #[cfg(unix)]
     close_fds::set_fds_cloexec_threadsafe(3, &[]);
 
