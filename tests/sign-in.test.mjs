@@ -184,16 +184,30 @@ test("an unsafe provider is refused before the browser is involved", async (t) =
   }
 });
 
-test("the actions follow the sign-in", async (t) => {
+test("a key in the URL reaches neither the consent address nor the provider", async (t) => {
+  const { home, server } = await withOAuthServer(t, {
+    before: ({ path }, response) => path.includes("oauth-protected-resource") && reply(response, 404),
+  });
+  home.writeConfig({ wiki: { ...server.entry, url: `${server.url}?key=hunter2` } });
+  const { consent } = await signIn(home, "wiki");
+  assert.equal(consent.searchParams.get("resource"), server.url);
+  await home.settled();
+  await home.ok(["hub", "stop"]);
+  expireIn(home, "wiki", 0);
+  assert.equal(await home.call("wiki", "echo"), "done");
+
+  assert.equal(server.refreshes().length, 1);
+  for (const { path, url, form, json } of server.requests) {
+    assert.equal(JSON.stringify([url, form, json]).includes("hunter2"), path === "/mcp", url);
+  }
+});
+
+test("the actions and the words follow the sign-in", async (t) => {
   const { home } = await withOAuthServer(t);
   const hub = await home.attach();
-  assert.deepEqual((await hub.untilServer("wiki", "needs_sign_in")).actions, [
-    "authenticate",
-    "reconnect",
-    "disable",
-    "edit",
-    "remove",
-  ]);
+  const { actions, facts } = await hub.untilServer("wiki", "needs_sign_in");
+  assert.deepEqual(actions, ["authenticate", "reconnect", "disable", "edit", "remove"]);
+  assert.match(facts.find(({ label }) => label === "Runs").value, /^Once, for all projects\nSign-in needed/);
   await signIn(home, "wiki");
   assert.deepEqual((await hub.untilServer("wiki", "ready")).actions.slice(0, 3), [
     "view_tools",

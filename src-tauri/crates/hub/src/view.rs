@@ -198,6 +198,7 @@ impl View<'_> {
             let phase = match instance.phase() {
                 Phase::Connecting { .. } => "Connecting",
                 Phase::Ready(_) => "Ready",
+                Phase::Failed(fault) if fault.outlook == Outlook::NeedsSignIn => "Sign-in needed",
                 Phase::Failed(_) => "Failed",
             };
             let users = self.clients.iter().filter(|client| instance.is_used_by(client));

@@ -40,7 +40,7 @@ impl Provider {
             last_status: Mutex::default(),
         });
         let discovery = async {
-            let manager = AuthorizationManager::new_with_oauth_http_client(server.as_str(), http.clone()).await?;
+            let manager = AuthorizationManager::new_with_oauth_http_client(identifier(server), http.clone()).await?;
             Ok((manager.resolve_metadata_from_challenge(challenge).await?, manager))
         };
         let (found, mut manager) =
@@ -79,6 +79,11 @@ pub fn explain(what: &str, error: &AuthError) -> Fault {
     })
 }
 
+/// Unless a server names itself, rmcp puts this into the consent address. So it lacks the parts that may hold a key.
+fn identifier(server: &Url) -> String {
+    server.origin().ascii_serialization() + server.path()
+}
+
 pub fn url_digest(url: &Url) -> String {
     format!("{:x}", Sha256::digest(url.as_str()))
 }
@@ -108,6 +113,9 @@ impl OAuthHttpClient for Http {
             *self.last_status.lock() = None;
             let mut request = reqwest::Request::try_from(request.request)?;
             *request.timeout_mut() = Some(REQUEST_LIMIT);
+            if request.url().as_str() == identifier(&self.server) {
+                request.url_mut().clone_from(&self.server);
+            }
             let url = request.url().clone();
             if !self.allows(&url) {
                 let reason = format!("The server's sign-in points to {}", url.origin().ascii_serialization());
