@@ -147,7 +147,7 @@ test("settings and a server's options are saved, or refused in place", async (t)
   await window.click("Settings");
   await window.fill("Tool call limit, in seconds", "soon");
   await window.press("Return");
-  await window.until(".setting [role=alert]", /^This must be a whole number/);
+  await window.until(".setting [role=alert]", /^The value must be a whole number/);
   await window.fill("Tool call limit, in seconds", "75");
   await window.press("Return");
   await window.until(".setting:has([aria-label=Saved])", "Tool call limit");
@@ -157,5 +157,5 @@ test("settings and a server's options are saved, or refused in place", async (t)
   await window.until(".setting input", "4321");
   await window.fill("Tool call limit, in seconds", "later");
   await window.click("Servers");
-  await window.until(".toast", "“Tool call limit, in seconds” was not saved. This must be");
+  await window.until(".toast", "“Tool call limit, in seconds” was not saved. The value must be");
 });

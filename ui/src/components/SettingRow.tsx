@@ -28,9 +28,7 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
   const id = useId();
   const [typed, setTyped] = useState<string>();
   const [outcome, setOutcome] = useState<"saved" | HubError>();
-  // The hub calls a setting by its key, which only the command line shows.
-  const worded = ({ message }: HubError) => message.replace(`${key.split(".").at(-1)} must`, "This must");
-  const error = typeof outcome === "object" ? worded(outcome) : undefined;
+  const error = typeof outcome === "object" ? outcome.message : undefined;
 
   async function save(next: string) {
     try {
@@ -51,7 +49,7 @@ export function SettingRow({ setting: { key, label, help, kind, value } }: { set
   }
   useOnUnmount(() => {
     if (typed === undefined || error) return;
-    ask("SetSetting", { key, value: typed }).catch((error) => report(`“${label}” was not saved. ${worded(error)}`));
+    ask("SetSetting", { key, value: typed }).catch((error) => report(`“${label}” was not saved. ${error.message}`));
   });
 
   const text = {

@@ -57,7 +57,7 @@ impl Change {
             .find(|row| row.key.eq_ignore_ascii_case(&field.replace('-', "_")))
             .ok_or_else(|| unknown_setting(key))?;
         let value = Some(text.trim()).filter(|text| !text.is_empty()).map(|text| row.kind.parse(text));
-        let value = value.transpose().map_err(|wanted| Error::invalid(format!("{} must be {wanted}.", row.key)))?;
+        let value = value.transpose().map_err(|wanted| Error::invalid(format!("The value must be {wanted}.")))?;
         Ok(Self { server, key: row.key, value })
     }
 
