@@ -27,6 +27,17 @@ test("a question is searched at every depth, after `me`, and nothing is written"
   assert.deepEqual([hjarni.calls[0].name, hjarni.callsOf("me").length, hjarni.writes], ["me", 1, []]);
 });
 
+test("a source names its account, also where the server's name is taken", async (t) => {
+  const { home, hjarni } = await start(t);
+  home.writeConfig({ hjarni: hjarni.entry(), local: hjarni.entry() });
+  await home.settled();
+  const { sources } = await (await home.attach()).ask("SearchMemory", { search: asking("billing").search });
+  assert.deepEqual(
+    sources.slice(1).map(({ name, detail }) => `${name}: ${detail}`),
+    ["hjarni: Hjarni · ada@example.com", "local (server): Hjarni · ada@example.com"],
+  );
+});
+
 test("filters narrow the search, and a folder narrows the scope with it", async (t) => {
   const { home } = await start(t);
   for (const [filter, found] of [

@@ -244,3 +244,22 @@ pub fn lock(path: &Path) -> patchbay_api::Result<File> {
 pub fn cannot<E: std::fmt::Display>(verb: &str, path: &Path) -> impl Fn(E) -> Error {
     move |reason| Error::failed(format!("Cannot {verb} {}: {reason}.", with_tilde(path)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_save_that_comes_during_the_wait_for_the_disk_is_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, count_files) = (folder.path().join("note.md"), || fs::read_dir(folder.path()).unwrap().count());
+        fs::write(&path, "old").unwrap();
+        let is_wanted = || {
+            assert_eq!(count_files(), 2, "the new content is on the disk by now");
+            fs::write(&path, "theirs").unwrap();
+            false
+        };
+        assert!(!replace_if(&path, b"ours", is_wanted).unwrap());
+        assert_eq!((fs::read_to_string(&path).unwrap().as_str(), count_files()), ("theirs", 1));
+    }
+}
