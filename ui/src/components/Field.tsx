@@ -1,5 +1,4 @@
 import { ChevronDown, Search } from "lucide-react";
-import { RadioGroup } from "radix-ui";
 import { type ComponentProps, type ReactNode, useId, useRef } from "react";
 import { useActions } from "../app/actions";
 
@@ -112,31 +111,5 @@ export function Switch({ checked, onCheckedChange, ...props }: SwitchProps) {
       onClick={() => onCheckedChange?.(!checked)}
       {...props}
     />
-  );
-}
-
-type SegmentedProps<T extends string> = {
-  label: string;
-  value: T;
-  options: Record<T, string>;
-  onChange: (value: T) => void;
-};
-
-/** A choice among a few, all in view. */
-export function Segmented<T extends string>({ label, value, options, onChange }: SegmentedProps<T>) {
-  return (
-    <RadioGroup.Root
-      className="segmented"
-      orientation="horizontal"
-      aria-label={label}
-      value={value}
-      onValueChange={(next) => onChange(next as T)}
-    >
-      {Object.entries<string>(options).map(([option, text]) => (
-        <RadioGroup.Item key={option} value={option}>
-          {text}
-        </RadioGroup.Item>
-      ))}
-    </RadioGroup.Root>
   );
 }

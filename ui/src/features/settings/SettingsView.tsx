@@ -1,6 +1,6 @@
 import { useHubState } from "../../api/hooks";
 import { usePreference } from "../../api/preferences";
-import { Segmented } from "../../components/Field";
+import { Segmented } from "../../components/Segmented";
 import { LabelledRow, SettingRow } from "../../components/SettingRow";
 import { StartAtLogin } from "./StartAtLogin";
 

@@ -1,8 +1,8 @@
 import { Ban, CircleCheck, CircleX, LoaderCircle } from "lucide-react";
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { Button, CopyButton } from "../../../components/Button";
-import { Segmented } from "../../../components/Field";
 import { Notice } from "../../../components/Notice";
+import { Segmented } from "../../../components/Segmented";
 import { duration } from "../../../components/time";
 import { Elapsed } from "../StatusLine";
 import type { Fields } from "./json";

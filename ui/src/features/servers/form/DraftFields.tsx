@@ -1,6 +1,7 @@
 import type { Draft, HubError, Transport } from "../../../api/generated";
 import { Button } from "../../../components/Button";
-import { Segmented, TextField } from "../../../components/Field";
+import { TextField } from "../../../components/Field";
+import { Segmented } from "../../../components/Segmented";
 import { Arguments, Pairs } from "./Rows";
 
 const TRANSPORTS: Record<Transport, string> = { stdio: "Local (stdio)", http: "HTTP", sse: "SSE" };

@@ -2,8 +2,8 @@ import { useState } from "react";
 import type { VersionDetail } from "../../../api/generated";
 import { Button } from "../../../components/Button";
 import { Diff } from "../../../components/Diff";
-import { Segmented } from "../../../components/Field";
 import { Notice } from "../../../components/Notice";
+import { Segmented } from "../../../components/Segmented";
 
 const COMPARISONS = { change: "What changed", restoring: "What a restore changes" };
 const STANDINGS = { missing: "is missing now", different: "is different now" };

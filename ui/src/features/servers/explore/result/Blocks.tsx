@@ -3,8 +3,8 @@
 import { memo, type ReactNode, useMemo, useState } from "react";
 import { ask } from "../../../../api/shell";
 import { Button, CopyButton } from "../../../../components/Button";
-import { Segmented } from "../../../../components/Field";
 import { Markdown, MOST_RENDERED } from "../../../../components/Markdown";
+import { Segmented } from "../../../../components/Segmented";
 import { type Fields, fields, list, parseExactly, text } from "../json";
 import { Outcome } from "../Outcome";
 import { useAttempt } from "../useAttempt";

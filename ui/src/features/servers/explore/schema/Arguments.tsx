@@ -1,7 +1,8 @@
 import { Component, type ReactNode, useState } from "react";
 import { Button } from "../../../../components/Button";
-import { FieldError, Segmented } from "../../../../components/Field";
+import { FieldError } from "../../../../components/Field";
 import { GrowingText } from "../../../../components/GrowingText";
+import { Segmented } from "../../../../components/Segmented";
 import { type Draft, jsonOf, valuesOf } from "./draft";
 import type { Field } from "./form";
 import type { Problem } from "./problems";
