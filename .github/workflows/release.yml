@@ -29,6 +29,8 @@ jobs:
           node-version: 22
       - run: rustup update stable --no-self-update
       - run: npm ci
+      - if: runner.os == 'Windows'
+        run: cargo test --locked -p patchbay --test windows
       - run: npm run package
       - uses: actions/upload-artifact@v4
         with:
