@@ -1,5 +1,5 @@
 import { Command, Keyboard } from "lucide-react";
-import logo from "../../../icons/icon.svg?no-inline";
+import logo from "../../../icons/icon.svg";
 import type { State } from "../api/generated";
 import { withKey } from "../components/Keys";
 import { runAction } from "./actions";
