@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { statSync } from "node:fs";
 import { createServer } from "node:net";
+import { join } from "node:path";
 import { test } from "node:test";
 import { hostedServer } from "./fixtures/hosted-server.mjs";
 import { Home } from "./support/home.mjs";
@@ -200,6 +201,25 @@ test("a key in the URL reaches neither the consent address nor the provider", as
   for (const { path, url, form, json } of server.requests) {
     assert.equal(JSON.stringify([url, form, json]).includes("hunter2"), path === "/mcp", url);
   }
+});
+
+test("a sign-in that was granted for the whole URL is refreshed for the whole URL", async (t) => {
+  const { home, server } = await withOAuthServer(t, {
+    before: ({ path }, response) => path.includes("oauth-protected-resource") && reply(response, 404),
+  });
+  const url = `${server.url}?tenant=a`;
+  home.writeConfig({ wiki: { ...server.entry, url } });
+  await signIn(home, "wiki");
+  await home.settled();
+  await home.ok(["hub", "stop"]);
+  const notesFile = join(home.data, "patchbay/sign_ins.json");
+  const notes = JSON.parse(home.read(notesFile));
+  delete notes.servers.wiki.omits_query;
+  home.write(notesFile, JSON.stringify(notes));
+  expireIn(home, "wiki", 0);
+  await home.run(["call", "wiki", "echo"]);
+
+  assert.equal(server.refreshes()[0].form.resource, url);
 });
 
 test("the actions and the words follow the sign-in", async (t) => {

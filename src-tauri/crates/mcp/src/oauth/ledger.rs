@@ -64,6 +64,8 @@ pub struct Notes {
     /// The provider that knows `client_id`.
     pub issuer: String,
     pub client_id: String,
+    /// Whether the provider was told the URL without its query. Jan and earlier releases tell it the whole.
+    pub omits_query: bool,
     pub registration: Option<Registration>,
     /// All that has been asked for, so that a wider sign-in loses none of it.
     pub scopes: Vec<String>,

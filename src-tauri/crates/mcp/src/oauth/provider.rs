@@ -34,13 +34,23 @@ pub struct Provider {
 impl Provider {
     /// `None` if the server does not advertise OAuth.
     pub async fn discover(context: &Context, server: &Url, challenge: Option<&str>) -> Result<Option<Self>, Fault> {
+        Self::discover_as(&identifier(server), context, server, challenge).await
+    }
+
+    /// `resource` is the server's name at the provider, unless its metadata gives one.
+    pub async fn discover_as(
+        resource: &str,
+        context: &Context,
+        server: &Url,
+        challenge: Option<&str>,
+    ) -> Result<Option<Self>, Fault> {
         let http = Arc::new(Http {
             client: context.http_client(false).await?,
             server: server.clone(),
             last_status: Mutex::default(),
         });
         let discovery = async {
-            let manager = AuthorizationManager::new_with_oauth_http_client(identifier(server), http.clone()).await?;
+            let manager = AuthorizationManager::new_with_oauth_http_client(resource, http.clone()).await?;
             Ok((manager.resolve_metadata_from_challenge(challenge).await?, manager))
         };
         let (found, mut manager) =
@@ -80,7 +90,7 @@ pub fn explain(what: &str, error: &AuthError) -> Fault {
 }
 
 /// Unless a server names itself, rmcp puts this into the consent address. So it lacks the parts that may hold a key.
-fn identifier(server: &Url) -> String {
+pub fn identifier(server: &Url) -> String {
     server.origin().ascii_serialization() + server.path()
 }
 

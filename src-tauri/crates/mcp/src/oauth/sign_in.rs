@@ -123,6 +123,7 @@ impl SignIn {
             notes.url_digest = digest;
             notes.issuer = issuer;
             notes.client_id = client_id;
+            notes.omits_query = true;
             notes.registration = registration;
             notes.scopes = scopes;
         })

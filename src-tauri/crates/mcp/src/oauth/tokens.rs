@@ -16,7 +16,7 @@ use url::Url;
 
 use super::{
     ledger::{Client, Notes, Record},
-    provider::{self, Provider, url_digest},
+    provider::{self, Provider, identifier, url_digest},
 };
 use crate::{Context, Fault, Outlook, context::no_keychain};
 
@@ -167,12 +167,15 @@ impl Tokens {
             .check_room()
             .await
             .map_err(|error| Fault::passing("sign-in not saved", FAILED, error.message))?;
-        let Some(mut provider) = Provider::discover(&self.context, &self.server, notes.challenge.as_deref()).await?
-        else {
+        // A provider may refuse to refresh for another resource than the one that it granted.
+        let is_ours = notes.client_id == record.client_id;
+        let granted = if is_ours && notes.omits_query { identifier(&self.server) } else { self.server.to_string() };
+        let found = Provider::discover_as(&granted, &self.context, &self.server, notes.challenge.as_deref()).await?;
+        let Some(mut provider) = found else {
             let reason = format!("{FAILED}, as the server does not name its provider now");
             return Err(Fault::passing("sign-in provider missing", reason, "You stay signed in. Try again later."));
         };
-        if notes.client_id == record.client_id && notes.issuer != provider.issuer() {
+        if is_ours && notes.issuer != provider.issuer() {
             return Ok(None);
         }
 
