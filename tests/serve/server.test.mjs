@@ -99,6 +99,18 @@ test("Jan's name for its one memory tool stands for all of them, but not in a ca
   );
 });
 
+test("denying a server named memory leaves the memory tools, and says so", async (t) => {
+  const home = await ServeHome.create(t);
+  home.writeConfig({ memory: { command: "remember", active: false } });
+  home.policy('[tools]\ndeny = ["memory"]');
+  assert.deepEqual(await (await home.serve()).names(), DEFAULT_TOOLS);
+  assert.match((await home.run(["serve"])).stderr, /denies the server “memory”, not the memory tools/);
+
+  home.policy('[tools]\ndeny = ["memory", "memory_*"]');
+  assert.match(await (await home.serve()).fails("memory_list", {}), /denies it/);
+  assert.equal((await home.run(["serve"])).stderr, "");
+});
+
 test("a policy that cannot be read, or a project that cannot be used, stops the start", async (t) => {
   const home = await ServeHome.create(t);
   assert.match(await home.fails(["serve", "--project", "missing"]), /Cannot use the project folder/);

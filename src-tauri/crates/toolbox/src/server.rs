@@ -4,7 +4,7 @@ use std::{path::Path, sync::Arc};
 
 use anyhow::{Context as _, Result, anyhow, ensure};
 use patchbay_api::text::one_line;
-use patchbay_config::{DataFolder, Project, with_tilde};
+use patchbay_config::{ConfigFile, DataFolder, Project, ToolPolicy, with_tilde};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
@@ -43,7 +43,7 @@ pub struct Toolbox {
 }
 
 impl Toolbox {
-    /// Also gives a warning for each tool that was asked for and cannot be had.
+    /// Also gives a warning for each tool that was asked for and cannot be had, and for a policy with two readings.
     pub fn open(data_folder: &DataFolder, project: &Path, grants: &Grants) -> Result<(Self, Vec<String>)> {
         let project = Project::at(project)?;
         let policy = project.tool_policy()?;
@@ -53,10 +53,10 @@ impl Toolbox {
         let root = Root::open(project.root(), &hidden)?.hiding_private_parts_of(&home);
         let shell = Shell::new(&root, &hidden, &home, &policy);
 
+        let namesake = denied_memory_server(data_folder, &policy);
+        let is_denied = |name: &str| policy.denies(name) && !(name == MEMORY && namesake.is_some());
         let withheld = |Entry { tool, effect, .. }: &Entry| match effect {
-            _ if names(tool).any(|name| policy.denies(name)) => {
-                Some(format!("{} denies it", with_tilde(&project.policy_path())))
-            }
+            _ if names(tool).any(is_denied) => Some(format!("{} denies it", with_tilde(&project.policy_path()))),
             Effect::WritesProject { .. } if !grants.write => Some("it needs --allow-write".into()),
             Effect::Executes if !grants.exec => Some("it needs --allow-exec".into()),
             _ if grants.only.is_empty() || grants.only.iter().any(|name| is_named(tool, name)) => None,
@@ -72,7 +72,13 @@ impl Toolbox {
         let workspace = Arc::new(Workspace { root, store, shell, data_folder: data_folder.clone() });
         let toolbox = Self { workspace, tools, calls: Arc::new(Semaphore::new(MAX_CALLS_AT_ONCE)) };
         let unmet = grants.only.iter().filter(|name| !toolbox.offered().any(|tool| is_named(tool, name)));
-        let warnings = unmet.filter_map(|name| toolbox.find(name).err()).collect();
+        let mut warnings = Vec::from_iter(unmet.filter_map(|name| toolbox.find(name).err()));
+        if let Some(server) = namesake.filter(|_| toolbox.offered().any(|tool| is_named(tool, MEMORY))) {
+            let server = one_line(&server, 80);
+            warnings.push(format!(
+                "agent.toml denies the server “{server}”, not the memory tools. For those, deny “memory_*”."
+            ));
+        }
         Ok((toolbox, warnings))
     }
 
@@ -107,6 +113,12 @@ fn names(tool: &Tool) -> impl Iterator<Item = &str> {
         name => name.starts_with("memory_").then_some(MEMORY),
     };
     std::iter::once(tool.name.as_ref()).chain(jans)
+}
+
+/// The server that a pattern for `memory` is taken to mean, since the gateway reads the same list.
+fn denied_memory_server(data_folder: &DataFolder, policy: &ToolPolicy) -> Option<String> {
+    let config = policy.denies(MEMORY).then(|| ConfigFile(data_folder).load())?.ok()?;
+    config.entries.into_keys().find(|name| name.to_lowercase().contains(MEMORY) && policy.denies(name))
 }
 
 fn is_named(tool: &Tool, name: &str) -> bool {
