@@ -21,8 +21,8 @@ use crate::{
     text::{markdown::plain, words::words},
 };
 
-/// Part of the index folder's name. It changes with the schema and with how words are split.
-pub const FORMAT: u32 = 1;
+/// Part of the index folder's name. It changes with the schema, and with how notes are read and their words split.
+pub const FORMAT: u32 = 2;
 pub const DATE: &str = "date";
 const STAMP: &str = "stamp";
 /// How much text is indexed between commits, which bounds memory and paces the progress shown.

@@ -68,8 +68,7 @@ impl FrontMatter {
     fn parse(yaml: &str) -> Self {
         let lines = Vec::from_iter(yaml.lines());
         let mut fields = BTreeMap::new();
-        let starts_key = |first: char| first.is_alphanumeric() || matches!(first, '_' | '$' | '"' | '\'');
-        for field in lines.chunk_by(|_, next| !next.starts_with(starts_key)).map(|lines| lines.join("\n")) {
+        for field in lines.chunk_by(|_, next| !starts_with_key(next)).map(|lines| lines.join("\n")) {
             let Some((key, value)) = field.split_once(':').filter(|(key, _)| !key.contains('\n')) else { continue };
             let key = key.trim().trim_matches(['"', '\'']).to_lowercase();
             let value = quoted_if_loose(&key, value.replace('\t', "  "));
@@ -94,6 +93,16 @@ impl FrontMatter {
 
     pub fn values(&self) -> impl Iterator<Item = &str> {
         self.0.values().flatten().map(String::as_str)
+    }
+}
+
+/// A line that starts with a quote may also be an item of a list in brackets.
+fn starts_with_key(line: &str) -> bool {
+    match line.chars().next() {
+        Some(quote @ ('"' | '\'')) => {
+            line[1..].split_once(quote).is_some_and(|(_, rest)| rest.trim_start().starts_with(':'))
+        }
+        first => first.is_some_and(|first| first.is_alphanumeric() || matches!(first, '_' | '$')),
     }
 }
 
@@ -155,6 +164,7 @@ mod tests {
             "tags:\n- work\n- big idea\n- work",
             "tags:\n\t- work\n\t- big idea",
             "tags: work, big idea\n_id: 7",
+            "tags: [\n\"work\",\n'big idea'\n]",
             "\"id\": 7\n'tags': [work, big idea]",
             "title: Broken: [yaml\ntags: [work, big idea] # why",
         ] {
