@@ -266,7 +266,7 @@ test("Hjarni opens in full, and what is large is drawn in part", async (t) => {
   await window.until(".more", /of 19\D?800/);
 });
 
-test("an SVG is drawn with no script run and nothing loaded, and a sound can be played", async (t) => {
+test("an SVG is drawn when asked, with no script run and nothing loaded, and a sound can be played", async (t) => {
   const desktop = await Desktop.start(t);
   const reached = [];
   const { origin } = await listen(desktop, (request, response) => {
@@ -276,7 +276,11 @@ test("an SVG is drawn with no script run and nothing loaded, and a sound can be 
   desktop.writeConfig({ media: fixture("media-server.mjs", origin) });
   const window = await desktop.openWindow();
   await runTool(window, "media", "perform");
+  await window.until("audio");
+  assert.deepEqual(await window.texts(".picture img"), []);
+  await window.click("Draw");
   await window.until("figcaption", "200 × 60");
+  await window.click("Draw");
   await window.until("figcaption", "300 × 60");
   const firstPixel = () => {
     const context = document.createElement("canvas").getContext("2d");
@@ -290,12 +294,23 @@ test("an SVG is drawn with no script run and nothing loaded, and a sound can be 
   assert.deepEqual(reached, []);
 });
 
-test("questions that come at once are each answered", async (t) => {
+test("questions come in turn, and one that the server withdraws stays gone", async (t) => {
   const desktop = await Desktop.start(t);
   desktop.writeConfig({ asking: fixture("asking-server.mjs") });
   const window = await desktop.openWindow();
   await runTool(window, "asking", "offer");
+  await window.until(".question", "Tea?");
   await window.click("Accept");
-  await window.click("Accept");
-  await window.until(".block pre", "Cake? accept, Tea? accept");
+  await window.until(".question", "Jam?");
+  await window.click("Decline");
+  await window.until(".progress", "Tea? accept, Jam? decline");
+  assert.deepEqual(await window.texts(".question"), []);
+});
+
+test("a server's error keeps its backticks", async (t) => {
+  const desktop = await Desktop.start(t);
+  desktop.writeConfig({ asking: fixture("asking-server.mjs") });
+  const window = await desktop.openWindow();
+  await runTool(window, "asking", "refuse");
+  assert.match(await window.until(".outcome .notice"), /No `cup` on `cup`$/);
 });

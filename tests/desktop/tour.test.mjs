@@ -182,7 +182,8 @@ test("axe-core finds nothing serious around an MCP App, drawings and sounds", as
   await check("view-failure");
 
   await runTool(window, "media", "perform");
-  await window.until("figcaption", "300");
+  await window.click("Draw");
+  await window.until("figcaption", "200");
   await check("media");
 });
 

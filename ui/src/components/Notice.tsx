@@ -6,9 +6,10 @@ const ICONS = { danger: CircleX, warning: TriangleAlert, info: Info };
 
 type Props = { tone: keyof typeof ICONS; title: string; actions?: ReactNode; children?: ReactNode };
 
-/** The hub words its messages for the terminal too, where a command stands between backticks. */
+/** The hub's messages serve the terminal too, so its commands stand between backticks. Any others are a server's. */
 const withCommands = (text: string): ReactNode[] =>
-  text.split(/`([^`]+)`/).map((part, index) => (index % 2 === 0 ? part : <code key={part}>{part}</code>));
+  // biome-ignore lint/suspicious/noArrayIndexKey: the parts have no state, and may be alike.
+  text.split(/`(patchbay\b[^`]*)`/).map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>));
 
 function Message({ shape, tone, title, actions, children }: Props & { shape: "notice" | "banner" }) {
   const Icon = ICONS[tone];

@@ -45,8 +45,7 @@ export function Outcome({ server, attempt, children }: Props) {
 }
 
 function UnderWay({ server, attempt }: { server: string; attempt: Running }) {
-  const { since, progress, questions, cancel } = attempt;
-  const [question] = questions;
+  const { since, progress, question, cancel } = attempt;
   return (
     <>
       <div className="outcome-line">

@@ -18,8 +18,8 @@ export type Running = {
   since: number;
   cancel: () => void;
   progress?: Progress;
-  /** Those not yet answered, newest first: the hub gives up on an old one without a word. */
-  questions: Question[];
+  /** The hub asks one at a time. Whatever it says next means that the server no longer waits. */
+  question?: Question;
 };
 type Ending =
   { state: "answered"; result: Fields; sent?: string } | { state: "failed"; error: HubError } | { state: "cancelled" };
@@ -47,13 +47,7 @@ export function useAttempt(server: string, kind: string, name: string) {
     if (current) return;
     const controller = new AbortController();
     const began = performance.now();
-    let latest: Running = {
-      state: "running",
-      began,
-      since: Date.now(),
-      questions: [],
-      cancel: () => end({ state: "cancelled" }),
-    };
+    let latest: Running = { state: "running", began, since: Date.now(), cancel: () => end({ state: "cancelled" }) };
 
     function update(change: Partial<Running>) {
       latest = { ...latest, ...change };
@@ -67,17 +61,17 @@ export function useAttempt(server: string, kind: string, name: string) {
     function onUpdate(aside: Aside) {
       if ("notification" in aside) {
         const { method, params } = fields(aside.notification);
-        if (method === "notifications/progress") update({ progress: readProgress(fields(params)) });
+        const progress = method === "notifications/progress" ? readProgress(fields(params)) : latest.progress;
+        if (latest.question || progress !== latest.progress) update({ progress, question: undefined });
         return;
       }
       const { id, request } = aside.question;
       const { message, requestedSchema } = fields(fields(request).params);
       function answer(result: Answer) {
-        update({ questions: latest.questions.filter((other) => other !== question) });
+        update({ question: undefined });
         ask("AnswerQuestion", { id, result: result as never }).catch(report);
       }
-      const question = { id: `${began} ${id}`, message: text(message), schema: requestedSchema, answer };
-      update({ questions: [question, ...latest.questions] });
+      update({ question: { id: `${began} ${id}`, message: text(message), schema: requestedSchema, answer } });
       if (!document.querySelector(`[data-attempt="${began}"]`)) toast(`“${name}” of “${server}” asks for input.`);
     }
 

@@ -1,5 +1,6 @@
 import { imageDimensionsFromData } from "image-dimensions";
 import { useMemo, useState } from "react";
+import { Button } from "../../../../components/Button";
 
 export const SVG = "image/svg+xml";
 
@@ -8,8 +9,7 @@ const MOST_PIXELS = 64_000_000;
 const REFUSAL = "The window cannot draw this image. It takes SVG, and PNG, JPEG, GIF and WebP of up to 64 megapixels.";
 
 /** Undefined for an image that is broken or too large. A server's word for its type counts only for SVG. */
-function addressOf(base64: string, declared: string): string | undefined {
-  if (declared.startsWith(SVG)) return `data:${SVG};base64,${base64}`;
+function addressOf(base64: string): string | undefined {
   try {
     const binary = atob(base64);
     const found = imageDimensionsFromData(new Uint8Array(binary.length).map((_, at) => binary.charCodeAt(at)));
@@ -20,17 +20,20 @@ function addressOf(base64: string, declared: string): string | undefined {
 }
 
 export function Picture({ base64, type }: { base64: string; type: string }) {
-  const address = useMemo(() => addressOf(base64, type), [base64, type]);
-  return <Figure address={address} />;
+  const isSvg = type.startsWith(SVG);
+  const address = useMemo(() => (isSvg ? `data:${SVG};base64,${base64}` : addressOf(base64)), [base64, isSvg]);
+  return <Figure address={address} waits={isSvg} />;
 }
 
 export function Drawing({ svg }: { svg: string }) {
-  return <Figure address={`data:${SVG},${encodeURIComponent(svg)}`} />;
+  return <Figure address={`data:${SVG},${encodeURIComponent(svg)}`} waits />;
 }
 
-/** In an `img`, an SVG runs no script and loads nothing. */
-function Figure({ address }: { address: string | undefined }) {
+/** In an `img`, an SVG runs no script and loads nothing. Its cost cannot be told beforehand, so it waits for a click. */
+function Figure({ address, waits }: { address: string | undefined; waits: boolean }) {
   const [caption, setCaption] = useState(address ? "" : REFUSAL);
+  const [isAsked, setAsked] = useState(false);
+  if (waits && !isAsked) return <Button onClick={() => setAsked(true)}>Draw</Button>;
   return (
     <figure className="picture">
       {caption !== REFUSAL && (
