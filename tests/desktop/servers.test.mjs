@@ -141,6 +141,7 @@ test("markup from a server or the file stays text", async (t) => {
   await window.click("Run…");
   await showsAsText(".dialog h2");
   await window.click("Run");
+  await window.click("Draw");
   await window.until("figcaption", "cannot draw");
   for (const part of ["pre", ".markdown", ".resource-link", ".json-name", ".json-leaf"])
     await showsAsText(`.block ${part}`);
