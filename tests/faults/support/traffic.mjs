@@ -52,7 +52,10 @@ export class Traffic {
   /** Kills when a call has run and is not yet answered, which is when sending it again would do harm. */
   async #killDuringCall(name, victims) {
     const tag = ++this.#lastTag;
-    const call = this.#call(this.agents[tag % this.agents.length], name, tag, { stall: true });
+    const agent = this.agents[tag % this.agents.length];
+    // Right after a hub's death, a gateway may still send to that hub, and the call would never run.
+    await eventually("the agent to reach a living hub", () => agent.toolNames());
+    const call = this.#call(agent, name, tag, { stall: true });
     await eventually(`${name} to run call ${tag}`, () => existsSync(join(this.home.root, `stalled-${tag}`)));
     assert.equal(victims().length, 1);
     this.killAll(victims());
